@@ -112,17 +112,6 @@ TEST_P(Clicks, AFloodOverManyLinksIsBoundedInTheBuffer) {
   EXPECT_EQ(rows_of("clicks WHERE total = 10"), 1000);
 }
 
-TEST_P(Clicks, AReferrerThatIsNoHostCountsAsNone) {
-  const LinkId link = add_link(alice(), "talk").id;
-  ClickBuffer buffer;
-  for (const std::string& host : {std::string{"\xff"}, std::string{"a\0b", 3}, std::string(254, 'a')}) {
-    buffer.add_tally().count(link, 0, host);
-  }
-  buffer.write(database(), 0);
-  EXPECT_EQ(clicks_of(alice(), "talk"), 3);
-  EXPECT_EQ(rows_of("referrers"), 0);
-}
-
 TEST_P(Clicks, MoreThanFitOneReportAreAllWritten) {
   const LinkId first = add_link(alice(), "first").id;
   const LinkId second = add_link(alice(), "second").id;

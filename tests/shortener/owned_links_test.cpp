@@ -94,7 +94,9 @@ TEST_P(Links, AnIdProtectsANewerLinkOfTheSameCode) {
 }
 
 TEST_P(Links, ExpiredOnesStayForThirtyDays) {
-  for (const char* code : {"revived", "deleted", "left"}) add_link(alice(), code, 100);
+  add_link(alice(), "revived", 100);
+  const Link deleted = add_link(alice(), "deleted", 100);
+  add_link(alice(), "left", 100);
   add_link(alice(), "never");
   EXPECT_EQ(codes_of(alice(99).list({})), "never left deleted revived");
   EXPECT_EQ(codes_of(alice(99).list({.expired = true})), "");
@@ -104,7 +106,8 @@ TEST_P(Links, ExpiredOnesStayForThirtyDays) {
   const base::Millis last = 99 + 30 * base::kDay;
   remove_expired_links(database(), last, 10);
   EXPECT_TRUE(alice(last).edit("revived", {.expires_at = last + 100}));
-  EXPECT_TRUE(alice(last).remove("deleted"));
+  EXPECT_FALSE(alice(last).remove("deleted"));
+  EXPECT_TRUE(alice(last).remove("deleted", deleted.id));
   EXPECT_EQ(codes_of(alice(last).list({})), "never revived");
   EXPECT_EQ(codes_of(alice(last).list({.expired = true})), "left");
   EXPECT_EQ(codes_of(alice(last + 1).list({.expired = true})), "");

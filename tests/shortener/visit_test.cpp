@@ -61,6 +61,7 @@ TEST(Visit, TellsOnlyTheHostOfItsReferrer) {
   for (const char* other : {"", "example.org", "/page", "about:blank", "https://", "https://<b>/", "https://\xff/"}) {
     EXPECT_EQ(host_of(other), "") << other;
   }
+  EXPECT_EQ(host_of(std::string{"https://a"} + '\0' + 'b'), "");
   EXPECT_EQ(host_of("https://" + std::string(254, 'a')), "");
 }
 

@@ -35,6 +35,12 @@ std::optional<Link> OwnedLinks::find(std::string_view code, std::optional<LinkId
   return link;
 }
 
+std::optional<Link> OwnedLinks::find_unless_expired(std::string_view code, std::optional<LinkId> id) {
+  std::optional<Link> link = find(code, id);
+  if (link && !id && !link->live_at(unix_ms_)) link.reset();
+  return link;
+}
+
 std::vector<Link> OwnedLinks::list(const LinkQuery& query) {
   const base::Millis expires_after = query.expired ? unix_ms_ - kExpiredLinksStay : unix_ms_;
   const base::Millis expires_by = query.expired ? unix_ms_ : std::numeric_limits<base::Millis>::max();
@@ -64,7 +70,7 @@ std::optional<Link> OwnedLinks::edit(std::string_view code, const LinkEdit& edit
 
 bool OwnedLinks::remove(std::string_view code, std::optional<LinkId> id) {
   Transaction transaction{database_};
-  const std::optional<Link> link = find(code, id);
+  const std::optional<Link> link = find_unless_expired(code, id);
   if (!link) return false;
   database_.change("DELETE FROM links WHERE id = $1", link->id);
   transaction.commit();

@@ -36,13 +36,16 @@ class OwnedLinks {
 
   std::optional<Link> find(std::string_view code, std::optional<LinkId> id = {});
 
+  /// An expired link only by its id: programs take a 404 to mean that a code does not redirect.
+  std::optional<Link> find_unless_expired(std::string_view code, std::optional<LinkId> id = {});
+
   /// Newest first. It may read all of the owner's links.
   std::vector<Link> list(const LinkQuery& query);
 
   /// Returns the link as it now is, with its id and its clicks. Nothing if there is none.
   std::optional<Link> edit(std::string_view code, const LinkEdit& edit, std::optional<LinkId> id = {});
 
-  /// False if there is none.
+  /// Removes what find_unless_expired finds. False if there is none.
   bool remove(std::string_view code, std::optional<LinkId> id = {});
 
  private:

@@ -1,15 +1,14 @@
 #include "shortener/database/search_text.hpp"
 
 #include <unicode/bytestream.h>
-#include <unicode/idna.h>
 #include <unicode/normalizer2.h>
 
 #include <algorithm>
-#include <memory>
 
 #include "base/text.hpp"
 #include "policy/syntax.hpp"
 #include "shortener/database/database.hpp"
+#include "shortener/link/host.hpp"
 
 namespace throttle::shortener {
 namespace {
@@ -18,17 +17,10 @@ void require_icu(UErrorCode status) {
   if (status > U_ZERO_ERROR) throw DatabaseError{"text can't be made searchable", u_errorName(status)};
 }
 
-std::string unicode_host_of(std::string_view url) {
+std::string_view host_in(std::string_view url) {
   base::take_until(url, ':');
   base::take_prefix(url, "//");
-  UErrorCode status = U_ZERO_ERROR;
-  const std::unique_ptr<icu::IDNA> idna{icu::IDNA::createUTS46Instance(UIDNA_NONTRANSITIONAL_TO_UNICODE, status)};
-  require_icu(status);
-  std::string host;
-  icu::StringByteSink<std::string> sink{&host};
-  icu::IDNAInfo faults;  // A label that has one is kept as it is.
-  idna->nameToUnicodeUTF8(url.substr(0, url.find_first_of(":/?#")), sink, faults, status);
-  return host;
+  return url.substr(0, url.find_first_of(":/?#"));
 }
 
 }  // namespace
@@ -52,7 +44,7 @@ std::string folded_for_search(std::string_view text) {
 std::string search_text_of(std::string_view title, std::string_view url) {
   std::string text{title};
   if (url.find('%') != std::string_view::npos) policy::append_decoded(text += '\n', url);
-  if (url.find("xn--") != std::string_view::npos) text += '\n' + unicode_host_of(url);
+  if (url.find("xn--") != std::string_view::npos) text += '\n' + unicode_host(host_in(url));
   return folded_for_search(text);
 }
 

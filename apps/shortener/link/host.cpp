@@ -22,17 +22,21 @@ std::unique_ptr<const icu::IDNA> open_uts46() {
   return uts46;
 }
 
+const icu::IDNA& shared_uts46() {
+  static const auto kUts46 = open_uts46();
+  return *kUts46;
+}
+
 /// Empty if it is not valid.
 std::string name_to_ascii(const std::string& name) {
   constexpr std::uint32_t kPassedByBrowsers = UIDNA_ERROR_LEADING_HYPHEN | UIDNA_ERROR_TRAILING_HYPHEN |
                                               UIDNA_ERROR_HYPHEN_3_4 | UIDNA_ERROR_LABEL_TOO_LONG |
                                               UIDNA_ERROR_DOMAIN_NAME_TOO_LONG;
-  static const auto kUts46 = open_uts46();
   std::string ascii;
   icu::StringByteSink sink{&ascii};
   icu::IDNAInfo info;
   UErrorCode status = U_ZERO_ERROR;
-  kUts46->nameToASCII_UTF8(name, sink, info, status);
+  shared_uts46().nameToASCII_UTF8(name, sink, info, status);
   return U_FAILURE(status) != 0 || (info.getErrors() & ~kPassedByBrowsers) != 0 ? std::string{} : ascii;
 }
 
@@ -87,6 +91,15 @@ std::optional<std::string> ascii_host(std::string_view written) {
   if (!base::is_ascii(name)) name = name_to_ascii(name);
   const bool is_name = policy::is_word(name, "-_.") && !name.starts_with('.') && name.find("..") == std::string::npos;
   if (!is_name || (ends_in_number(name) && !address_of_host(name))) return std::nullopt;
+  return name;
+}
+
+std::string unicode_host(std::string_view ascii) {
+  std::string name;
+  icu::StringByteSink sink{&name};
+  icu::IDNAInfo faults;
+  UErrorCode status = U_ZERO_ERROR;
+  shared_uts46().nameToUnicodeUTF8(ascii, sink, faults, status);
   return name;
 }
 

@@ -12,6 +12,9 @@ namespace throttle::shortener {
 /// Nothing if browsers refuse it, or if it has an empty label or a sign that no site's name has.
 std::optional<std::string> ascii_host(std::string_view written);
 
+/// An ASCII host as people read it. A label that is not sound punycode is kept.
+std::string unicode_host(std::string_view ascii);
+
 /// The address that browsers read in an ASCII host, such as "[::1]", "2130706433" or "0x7f.1". Nothing for a name.
 std::optional<base::IpAddress> address_of_host(std::string_view host);
 

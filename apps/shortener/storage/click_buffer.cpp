@@ -10,11 +10,6 @@ namespace {
 
 std::size_t bytes_of_referrer(std::string_view host) { return sizeof(ReferrerClicks) + host.size(); }
 
-bool can_be_stored(std::string_view host) {
-  constexpr std::size_t kLongestHost = 253;
-  return host.size() <= kLongestHost && std::ranges::all_of(host, [](char c) { return c > ' ' && c <= '~'; });
-}
-
 /// Several threads may have counted the same link and key.
 template <typename Count>
 void sort_and_add_up(std::vector<Count>& counts) {
@@ -43,7 +38,6 @@ void ClickBuffer::Tally::count_referrer(Counts& counts, std::string_view host) {
     ++known->clicks;
     return;
   }
-  if (!can_be_stored(host)) return;
   if (referrers.size() == kTopReferrers) {
     const auto rarest = std::ranges::min_element(referrers, {}, &ReferrerClicks::clicks);
     referrer_bytes_ -= bytes_of_referrer(rarest->host);

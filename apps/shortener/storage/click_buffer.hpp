@@ -19,7 +19,7 @@ class ClickBuffer {
     /// Past this, a click from a new referrer still counts for its link and its day.
     static constexpr std::size_t kReferrerBytes = 2'097'152;
 
-    /// `referrer` is a host in lower case, or empty. One that is not ASCII, or too long for DNS, counts as none.
+    /// `referrer` is what assign_referrer_host gives, and is stored unchecked.
     /// It allocates only for a link or a referrer that has had no click lately.
     void count(LinkId link, base::Millis unix_ms, std::string_view referrer = {});
 

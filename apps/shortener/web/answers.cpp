@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
 #include "shortener/link/timestamp.hpp"
@@ -65,9 +64,8 @@ std::string owner_json(const std::optional<std::string>& name) {
 
 std::string with_ignored(std::string object, std::span<const std::string> names) {
   if (names.empty()) return object;
-  json::value answer = json::parse(object);
-  answer.as_object().emplace("ignored", json::array(names.begin(), names.end()));
-  return json::serialize(answer);
+  object.pop_back();  // Its closing brace.
+  return fmt::format(R"({},"ignored":{}}})", object, json::serialize(json::array(names.begin(), names.end())));
 }
 
 }  // namespace throttle::shortener

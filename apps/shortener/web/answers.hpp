@@ -22,7 +22,7 @@ std::string stats_json(const LinkStats& stats);
 
 std::string owner_json(const std::optional<std::string>& name);
 
-/// The same object with the member "ignored", if there are any such `names`.
+/// An object that has members, with "ignored" after them if there are any such `names`.
 std::string with_ignored(std::string object, std::span<const std::string> names);
 
 }  // namespace throttle::shortener

@@ -18,15 +18,6 @@ struct NamedLink {
 
   OwnedLinks among(Database& database) const { return {database, owner, unix_ms}; }
 
-  std::optional<Link> find(Database& database) const { return among(database).find(code, id); }
-
-  /// An expired link only by its id: programs take a 404 to mean that a code does not redirect.
-  std::optional<Link> find_unless_expired(Database& database) const {
-    std::optional<Link> link = find(database);
-    if (link && !id && !link->live_at(unix_ms)) link.reset();
-    return link;
-  }
-
   OwnerId owner;
   base::Millis unix_ms;
   std::string code;
@@ -91,9 +82,8 @@ void delete_link(Call& call) {
   call.ask(
       storage.writer(),
       [&storage, named = NamedLink{call}](Database& database) {
-        const std::optional<Link> link = named.find_unless_expired(database);
-        const bool removed = link && named.among(database).remove(link->code, link->id);
-        if (removed) storage.cache().forget(link->code);
+        const bool removed = named.among(database).remove(named.code, named.id);
+        if (removed) storage.cache().forget(named.code);
         return removed;
       },
       [&call](bool removed) { removed ? call.respond(204) : call.respond_error(404, kNoSuchLink); });
@@ -102,7 +92,9 @@ void delete_link(Call& call) {
 void show_link(Call& call) {
   call.ask(
       call.site().storage.reader(),
-      [named = NamedLink{call}](Database& database) { return named.find_unless_expired(database); },
+      [named = NamedLink{call}](Database& database) {
+        return named.among(database).find_unless_expired(named.code, named.id);
+      },
       [&call](const std::optional<Link>& link) {
         link ? call.respond_json(200, link_json(*link, call.base_url())) : call.respond_error(404, kNoSuchLink);
       });
@@ -128,7 +120,7 @@ void show_qr_code(Call& call) {
   call.ask(
       call.site().storage.searcher(),
       [named = NamedLink{call}, url = short_url(call.base_url(), call.code())](Database& database) {
-        return named.find(database) ? Drawing{true, qr_code_svg(url)} : Drawing{};
+        return named.among(database).find(named.code, named.id) ? Drawing{true, qr_code_svg(url)} : Drawing{};
       },
       [&call](const Drawing& drawing) {
         if (!drawing.has_link) return call.respond_error(404, kNoSuchLink);

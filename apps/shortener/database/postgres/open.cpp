@@ -37,8 +37,8 @@ OpenedDatabase open_postgres(const std::string& url, Workload workload) {
       std::make_unique<PostgresConnection>(url, workload == Workload::requests ? 5 * base::kSecond : base::kMinute);
   std::int64_t format = postgres_format(*database);
   if (format < kFormat) {
-    PostgresConnection patient{url, kUpgradeLockTimeout};
-    format = upgrade_postgres(patient);
+    PostgresConnection upgrader{url, kUpgradeLockTimeout};
+    format = upgrade_postgres(upgrader);
   }
   return {std::move(database), format};
 }
