@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "policy/key_escaping.hpp"
+#include "policy/key.hpp"
 #include "policy/typed_key.hpp"
 
 namespace throttle::admin {

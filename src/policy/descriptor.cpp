@@ -8,7 +8,6 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "policy/key.hpp"
-#include "policy/key_escaping.hpp"
 #include "policy/text_pattern.hpp"
 #include "policy/typed_key.hpp"
 

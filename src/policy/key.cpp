@@ -2,7 +2,6 @@
 
 #include "base/crypto.hpp"
 #include "policy/fold.hpp"
-#include "policy/key_escaping.hpp"
 #include "policy/values/select.hpp"
 
 namespace throttle::policy {
@@ -43,6 +42,24 @@ void append_address_key(std::string& out, const ClientSettings& settings, const 
   address.masked(settings.ipv6_prefix).append_to(out);
   out += '/';
   base::append_integer(out, settings.ipv6_prefix);
+}
+
+void append_escaped_key_part(std::string& out, std::string_view value, std::size_t parts) {
+  if (parts == 1) {
+    out += value;
+  } else {
+    for (const char& c : value) out += c == kPartSeparator ? "%2c" : c == '%' ? "%25" : std::string_view{&c, 1};
+  }
+}
+
+std::string unescaped_key_part(std::string_view part) {
+  std::string alone;
+  while (!part.empty()) {
+    const bool is_comma = part.starts_with("%2c");
+    alone += is_comma ? kPartSeparator : part.front();
+    part.remove_prefix(is_comma || part.starts_with("%25") ? 3 : 1);
+  }
+  return alone;
 }
 
 // A value that is too long is hashed, under a '#' so that no short value spells the same.

@@ -43,6 +43,12 @@ KeyOrigin append_key(std::string& out, const ClientSettings& settings, const Mat
 /// Appends one part of a key that has this many, for a value that has been folded already.
 void append_key_part(std::string& out, const Selector& part, std::string_view value, std::size_t parts);
 
+/// Appends one value of a key that has so many `parts`. Among several, it must not pass for the end of its part.
+void append_escaped_key_part(std::string& out, std::string_view value, std::size_t parts);
+
+/// A part of a combined key as it is spelt alone, where nothing in it is escaped.
+std::string unescaped_key_part(std::string_view part);
+
 /// Whether a part of the key is a signed-in user. Where there is a key and no request, that tells users from guests.
 bool names_a_user(std::string_view key);
 

@@ -175,16 +175,6 @@ std::string_view take_key_part(std::string_view& key) {
   return part;
 }
 
-std::string unescaped_key_part(std::string_view part) {
-  std::string alone;
-  while (!part.empty()) {
-    const bool is_comma = part.starts_with("%2c");
-    alone += is_comma ? kPartSeparator : part.front();
-    part.remove_prefix(is_comma || part.starts_with("%25") ? 3 : 1);
-  }
-  return alone;
-}
-
 bool can_count(const Rule& rule, std::string_view key) {
   if (rule.descriptor) return rule.descriptor->can_count(key);
   if (rule.api_only()) return true;

@@ -30,9 +30,6 @@ std::optional<std::string_view> literal_key(std::string_view typed);
 /// Takes the first part off a key. A comma that no kind follows belongs to the value, if the part has a kind.
 std::string_view take_key_part(std::string_view& key);
 
-/// A part of a combined key as it is spelt alone, where nothing in it is escaped.
-std::string unescaped_key_part(std::string_view part);
-
 /// Whether a request or a descriptor could get this canonical key under the rule. A rule for neither takes any.
 bool can_count(const Rule& rule, std::string_view key);
 
