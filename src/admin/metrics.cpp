@@ -7,67 +7,52 @@
 #include <limits>
 
 #include "base/version.hpp"
+#include "library/metrics.hpp"
 
 namespace throttle::admin {
 namespace {
 
 using prometheus::MetricType;
-using Labels = std::vector<prometheus::ClientMetric::Label>;
 
-/// Each value goes to the family that was begun last.
-class Exposition {
+class Exposition final : public library::MetricsWriter {
  public:
-  Exposition& counter(const std::string& name, const char* help) { return begin(name, help, MetricType::Counter); }
-  Exposition& gauge(const std::string& name, const char* help) { return begin(name, help, MetricType::Gauge); }
-  prometheus::ClientMetric::Histogram& histogram(const std::string& name, const char* help) {
-    return begin(name, help, MetricType::Histogram).add_series().histogram;
+  Exposition& counter(std::string_view name, std::string_view help) override {
+    return begin(name, help, MetricType::Counter);
   }
-
-  template <typename Number>
-  Exposition& value(const Number& number, Labels labels = {}) {
-    prometheus::ClientMetric& series = add_series();
-    series.label = std::move(labels);
-    series.counter.value = series.gauge.value = static_cast<double>(number);
-    return *this;
+  Exposition& gauge(std::string_view name, std::string_view help) override {
+    return begin(name, help, MetricType::Gauge);
+  }
+  prometheus::ClientMetric::Histogram& histogram(std::string_view name, std::string_view help) {
+    return begin(name, help, MetricType::Histogram).add_series().histogram;
   }
 
   std::string text() const { return prometheus::TextSerializer{}.Serialize(families_); }
 
  private:
-  Exposition& begin(const std::string& name, const char* help, MetricType type) {
-    families_.push_back({"throttle_" + name, help, type, {}});
+  Exposition& begin(std::string_view name, std::string_view help, MetricType type) {
+    families_.push_back({std::string{library::kMetricPrefix}.append(name), std::string{help}, type, {}});
     return *this;
   }
   prometheus::ClientMetric& add_series() { return families_.back().metric.emplace_back(); }
 
+  void add_value(double number, Labels labels) override {
+    prometheus::ClientMetric& series = add_series();
+    for (const auto& [name, text] : labels) series.label.push_back({std::string{name}, std::string{text}});
+    series.counter.value = series.gauge.value = number;
+  }
+
   std::vector<prometheus::MetricFamily> families_;
 };
 
-/// Callers can name any number of rules, so those share a label.
-std::vector<insight::RuleSnapshot> labelled_rules(const policy::Policy& policy, const insight::Snapshot& snapshot) {
-  constexpr std::string_view kSharedLabel = "(call)";
-  std::vector<insight::RuleSnapshot> rules = snapshot.rules;
-  if (!policy.server.api) return rules;
-  auto shared = std::ranges::find(rules, kSharedLabel, &insight::RuleSnapshot::name);
-  if (shared == rules.end()) shared = rules.insert(shared, {.name = std::string{kSharedLabel}});
-  shared->outcomes = shared->outcomes + snapshot.named_by_calls;
-  return rules;
-}
-
-void expose_decisions(Exposition& out, const policy::Policy& policy, const insight::Snapshot& snapshot) {
-  out.counter("requests_total", "Requests judged, whether or not a rule matched.")
-      .value(snapshot.requests - snapshot.refused, {{"outcome", "allowed"}})
-      .value(snapshot.refused, {{"outcome", "refused"}});
-  out.counter("refusals_total", "The refused ones, by what refused them.");
-  for (std::size_t cause = 1; cause < store::kCauses; ++cause) {
-    out.value(snapshot.refused_by[cause], {{"cause", std::string{name_of(static_cast<store::Cause>(cause))}}});
+library::Tally::Counts decision_counts(const policy::Policy& policy, const insight::Snapshot& snapshot) {
+  library::Tally::Counts counts{snapshot.requests - snapshot.refused, snapshot.refused_by, {}};
+  for (const insight::RuleSnapshot& rule : snapshot.rules) counts.rules.emplace(rule.name, rule.outcomes);
+  if (policy.server.api) {
+    insight::Outcomes& of_calls =
+        counts.rules["(call)"];  // Callers can name any number of rules, so those share a label.
+    of_calls = of_calls + snapshot.named_by_calls;
   }
-  out.counter("decisions_total", "What each rule said of the requests that it matched.");
-  for (const insight::RuleSnapshot& rule : labelled_rules(policy, snapshot)) {
-    out.value(rule.outcomes.allowed, {{"rule", rule.name}, {"outcome", "allowed"}})
-        .value(rule.outcomes.refused, {{"rule", rule.name}, {"outcome", "refused"}})
-        .value(rule.outcomes.would_refuse, {{"rule", rule.name}, {"outcome", "would_refuse"}});
-  }
+  return counts;
 }
 
 void expose_rule_features(Exposition& out, const Context& context, const insight::Snapshot& snapshot) {
@@ -113,16 +98,6 @@ void expose_latency(Exposition& out, const store::Health& health) {
   latency.sample_sum = seconds(health.latency_sum_us);
 }
 
-void expose_store(Exposition& out, const store::Health& health) {
-  out.counter("store_errors_total", "Operations that Redis did not answer.").value(health.errors);
-  out.gauge("store_degraded", "1 while on_failure answers in place of Redis.").value(health.degraded ? 1 : 0);
-  out.gauge("store_breaker_open", "1 while requests do not wait for Redis at all.").value(health.breaker_open ? 1 : 0);
-  out.gauge("state_file_failing", "1 while the state file cannot be written.").value(health.unsaved ? 1 : 0);
-  out.gauge("live_keys", "Counters and bans in the memory of this process.").value(health.memory.keys);
-  out.gauge("live_keys_bytes", "The memory that they take.").value(health.memory.bytes);
-  out.counter("evictions_total", "Live counters dropped for want of room.").value(health.memory.evictions);
-}
-
 void expose_bans(Exposition& out, const store::HandBans& bans) {
   const auto is_running = [now = base::now().unix_ms](const auto& entry) { return entry.second.until > now; };
   out.gauge("bans_by_hand", "Bans that operators have set, and that are in force.")
@@ -130,9 +105,8 @@ void expose_bans(Exposition& out, const store::HandBans& bans) {
 }
 
 void expose_assignments(Exposition& out, const store::AssignmentTable& table) {
-  out.gauge("assigned_plans", "Keys whose plan an operator has set.").value(static_cast<std::int64_t>(table.plans()));
-  out.gauge("assigned_overrides", "Overrides that operators have set.")
-      .value(static_cast<std::int64_t>(table.overrides()));
+  out.gauge("assigned_plans", "Keys whose plan an operator has set.").value(table.plans());
+  out.gauge("assigned_overrides", "Overrides that operators have set.").value(table.overrides());
 }
 
 void expose_process(Exposition& out, const http::Counters& traffic, const Reloads& reloads) {
@@ -146,14 +120,7 @@ void expose_process(Exposition& out, const http::Counters& traffic, const Reload
   out.counter("reloads_total", "Reloads of the policy.")
       .value(reloads.applied, {{"result", "applied"}})
       .value(reloads.failed, {{"result", "failed"}});
-  out.gauge("build_info", "Always 1.").value(1, {{"version", std::string{base::version()}}});
-}
-
-void expose_findings(Exposition& out, std::map<std::string_view, std::int64_t> counts) {
-  out.gauge("findings", "Mistakes in the set-up that show at present.");
-  for (const std::string_view code : insight::code::kAll) {
-    out.value(counts[code], {{"code", std::string{code}}});
-  }
+  out.gauge("build_info", "Always 1.").value(1, {{"version", base::version()}});
 }
 
 }  // namespace
@@ -162,16 +129,15 @@ std::string metrics_text(const Context& context) {
   const store::Health health = context.backend.health();
   Exposition out;
   const insight::Snapshot snapshot = context.monitor.snapshot(0);
-  expose_decisions(out, *context.engine.policy, snapshot);
+  library::write_shared_metrics(out, decision_counts(*context.engine.policy, snapshot), health,
+                                context.monitor.finding_counts());
   expose_rule_features(out, context, snapshot);
   out.gauge("open_tickets", "Tickets of the decision API that count towards max_open_tickets.")
       .value(context.open_tickets());
   expose_latency(out, health);
-  expose_store(out, health);
   expose_bans(out, context.backend.hand_bans());
   expose_assignments(out, *context.backend.assignments().all());
   expose_process(out, context.traffic, context.reloads());
-  expose_findings(out, context.monitor.finding_counts());
   return out.text();
 }
 
