@@ -1,6 +1,5 @@
 #include "admin/dashboard/overview.hpp"
 
-#include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <numeric>
 
@@ -10,6 +9,7 @@
 #include "admin/policy_plans.hpp"
 #include "admin/views.hpp"
 #include "base/version.hpp"
+#include "insight/finding_json.hpp"
 #include "insight/history.hpp"
 
 namespace throttle::admin {
@@ -87,7 +87,7 @@ std::string overview_json(const Context& context, std::string_view rule_filter) 
                     {"stopping", context.stopping},
                     {"reloads", reloads.applied},
                     {"reload_error", text_or_null(reloads.error)},
-                    {"findings", json::parse(insight::to_json(findings))},
+                    {"findings", insight::to_json_array(findings)},
                     {"most_findings_of_a_code", kMostFindingsOfACode},
                     {"addresses_unreliable", insight::addresses_unreliable(findings)},
                     {"store", store_view(health, policy.store)},

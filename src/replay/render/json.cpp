@@ -1,10 +1,10 @@
-#include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 #include <functional>
 
 #include "base/duration.hpp"
 #include "base/text.hpp"
+#include "insight/finding_json.hpp"
 #include "replay/render/render.hpp"
 #include "replay/render/wording.hpp"
 
@@ -172,7 +172,7 @@ std::string to_json(const Summary& summary) {
                 {"top_denied", list_of(summary.top_denied, refused_object)},
                 {"late", summary.late},
                 {"rules", list_of(summary.rules, rule_object)},
-                {"findings", boost::json::parse(insight::to_json(summary.findings))},
+                {"findings", insight::to_json_array(summary.findings)},
                 {"notes", list_of(summary.notes, base::valid_utf8)},
                 {"skipped_lines", list_of(summary.skipped.examples, skipped_line_object)},
                 {"files", list_of(summary.files, base::valid_utf8)},
