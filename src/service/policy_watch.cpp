@@ -1,7 +1,6 @@
 #include "service/policy_watch.hpp"
 
-#include <sys/stat.h>
-
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -11,9 +10,13 @@ namespace throttle::service {
 
 // Each is stamped before it is read, so that a change in between is not lost.
 std::shared_ptr<const policy::Policy> PolicyWatch::load(const policy::Inputs& inputs) {
-  stamps_.clear();
+  files_.clear();
+  first_look_.reset();
+  has_compared_contents_ = false;
   first_change_.reset();
-  const policy::NamedFiles files{[this](const std::string& path) { stamps_.try_emplace(path, stamp_of(path)); }};
+  const policy::NamedFiles files{[this](const std::string& path) {
+    if (!files_.contains(path)) files_[path] = {stamp_of(path), digest_of(path)};
+  }};
   try {
     std::shared_ptr<const policy::Policy> policy = policy::load(inputs);
     policy->server.watch ? follow_writes() : writes_.reset();
@@ -25,7 +28,7 @@ std::shared_ptr<const policy::Policy> PolicyWatch::load(const policy::Inputs& in
 }
 
 bool PolicyWatch::is_due(base::Millis now) {
-  const bool has_changed = restamp();
+  const bool has_changed = restamp() || (!first_change_ && was_rewritten_in_same_tick(now));
   if (!writes_ || has_changed) follow_writes();
   const bool is_open = writes_->any();
   if (has_changed) {
@@ -37,26 +40,26 @@ bool PolicyWatch::is_due(base::Millis now) {
   return now - last_change_ >= kRest || now - *first_change_ >= kLongestWait;
 }
 
-// The time of the last change covers a file's rights, and no copy can carry it over. A missing file is all zeros.
-PolicyWatch::Stamp PolicyWatch::stamp_of(const std::string& path) {
-  struct stat file{};
-  if (stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) return {};
-  return {static_cast<std::int64_t>(file.st_dev), static_cast<std::int64_t>(file.st_ino), file.st_size,
-          file.st_ctim.tv_sec, file.st_ctim.tv_nsec};
-}
-
 bool PolicyWatch::restamp() {
   bool has_changed = false;
-  for (auto& [path, stamp] : stamps_) {
-    const Stamp before = std::exchange(stamp, stamp_of(path));
-    has_changed |= stamp != before;
+  for (auto& [path, file] : files_) {
+    const FileStamp before = std::exchange(file.stamp, stamp_of(path));
+    has_changed |= file.stamp != before;
   }
   return has_changed;
 }
 
+// Once is enough: any later write has a later time.
+bool PolicyWatch::was_rewritten_in_same_tick(base::Millis now) {
+  if (!first_look_) first_look_ = now;
+  if (now - *first_look_ < kCoarsestFileTime || std::exchange(has_compared_contents_, true)) return false;
+  return std::ranges::any_of(files_,
+                             [](const auto& entry) { return digest_of(entry.first) != entry.second.digest_at_load; });
+}
+
 void PolicyWatch::follow_writes() {
   std::vector<std::string> paths;
-  for (const auto& entry : stamps_) paths.push_back(entry.first);
+  for (const auto& entry : files_) paths.push_back(entry.first);
   if (!writes_) writes_.emplace();
   writes_->follow(paths);
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
@@ -9,6 +7,7 @@
 
 #include "base/duration.hpp"
 #include "policy/load.hpp"
+#include "service/file_stamp.hpp"
 #include "service/open_writes.hpp"
 
 namespace throttle::service {
@@ -23,6 +22,8 @@ class PolicyWatch {
   static constexpr base::Millis kRestWhileOpen = 10 * base::kSecond;
   /// Files that never rest are read between two writes after this.
   static constexpr base::Millis kLongestWait = 5 * base::kSecond;
+  /// A write may leave a file's time as it was, if the last one came within this. The contents are compared after it.
+  static constexpr base::Millis kCoarsestFileTime = 2 * base::kSecond;
 
   /// As policy::load. Whether or not that fails, the files that it came to are watched from then on, as they were.
   std::shared_ptr<const policy::Policy> load(const policy::Inputs& inputs);
@@ -31,13 +32,18 @@ class PolicyWatch {
   bool is_due(base::Millis now);
 
  private:
-  using Stamp = std::array<std::int64_t, 5>;
+  struct File {
+    FileStamp stamp;
+    std::size_t digest_at_load = 0;
+  };
 
-  static Stamp stamp_of(const std::string& path);
   bool restamp();
+  bool was_rewritten_in_same_tick(base::Millis now);
   void follow_writes();
 
-  std::map<std::string, Stamp> stamps_;
+  std::map<std::string, File> files_;
+  std::optional<base::Millis> first_look_;  ///< Since the load.
+  bool has_compared_contents_ = false;
   std::optional<base::Millis> first_change_;
   base::Millis last_change_ = 0;
   std::optional<OpenWrites> writes_;

@@ -1,6 +1,9 @@
 #include "service/policy_watch.hpp"
 
 #include <gmock/gmock.h>
+#include <sys/mman.h>
+
+#include <cstdio>
 
 #include "replay/log_files.hpp"
 
@@ -52,6 +55,21 @@ TEST_F(Watching, CoversEachFileThatIsReadAndNoneThatIsWritten) {
     EXPECT_TRUE(comes_due()) << name;
     load();
   }
+}
+
+TEST_F(Watching, SeesARewriteThatLeavesSizeAndTimeAsTheyWere) {
+  // Through a mapping, only the first write to a page moves the file's time.
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::fopen(deny_file.c_str(), "r+"), std::fclose};
+  void* const mapping = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(file.get()), 0);
+  ASSERT_NE(mapping, MAP_FAILED);
+  char& second_digit = static_cast<char*>(mapping)[1];
+  second_digit = '8';
+  start("client.deny_files = 'deny.txt'");
+  second_digit = '7';
+  munmap(mapping, 1);
+  EXPECT_TRUE(comes_due(PolicyWatch::kCoarsestFileTime));
+  load();
+  EXPECT_FALSE(comes_due(base::kMinute));
 }
 
 TEST_F(Watching, WaitsForAWriterToCloseItsFile) {
