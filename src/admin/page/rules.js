@@ -1,6 +1,7 @@
 // A line for each rule, which opens to its chart and its settings. Those that refuse come first.
 
-import { BarChart, counted, element, formatCount } from '../../report/widgets.js';
+import { BarChart, shape } from '../../report/chart.js';
+import { counted, element, formatCount } from '../../report/widgets.js';
 import { badge, byId, factList, fieldById, fill, say } from './dom.js';
 import { RowList } from './rows.js';
 import { barsOf, seriesOf, waitsInWords } from './traffic.js';
@@ -27,7 +28,6 @@ import { barsOf, seriesOf, waitsInWords } from './traffic.js';
  */
 
 const FEWEST_TO_FILTER = 10;
-const SVG = 'http://www.w3.org/2000/svg';
 
 const filterField = fieldById('rule-filter');
 /** @type {WeakMap<Element, BarChart>} */
@@ -37,19 +37,15 @@ let latest;
 
 /** @param {Rule} rule */
 function sparkline({ history }) {
-  const drawing = document.createElementNS(SVG, 'svg');
-  drawing.ariaHidden = 'true';
+  const drawing = shape('svg', { 'aria-hidden': 'true', preserveAspectRatio: 'none' });
   if (!history) return drawing;
   const series = seriesOf(history, latest);
   let tops = series[0]?.values.map((_, step) => series.reduce((sum, { values }) => sum + (values[step] ?? 0), 0)) ?? [];
   const most = Math.max(1, ...tops);
   drawing.setAttribute('viewBox', `0 ${-most} ${tops.length} ${most}`);
-  drawing.setAttribute('preserveAspectRatio', 'none');
   // Each tone is drawn from the floor, and the next one in front of it.
   for (const { tone, values } of series.toReversed()) {
-    const path = drawing.appendChild(document.createElementNS(SVG, 'path'));
-    path.setAttribute('class', tone);
-    path.setAttribute('d', `M0 0${tops.map((top) => `V${-top}h1`).join('')}V0z`);
+    drawing.append(shape('path', { class: tone, d: `M0 0${tops.map((top) => `V${-top}h1`).join('')}V0z` }));
     tops = tops.map((top, step) => top - (values[step] ?? 0));
   }
   return drawing;

@@ -1,6 +1,7 @@
 // The traffic of the whole process, its busiest keys, and what it runs on.
 
-import { BarChart, counted, element, formatCount, formatShare, tiles, timeBars } from '../../report/widgets.js';
+import { BarChart, timeBars } from '../../report/chart.js';
+import { counted, element, formatCount, formatShare, tiles } from '../../report/widgets.js';
 import { byId, factList, fill } from './dom.js';
 import { keyButton } from './look_up.js';
 import { RowList } from './rows.js';
@@ -34,7 +35,7 @@ const busiest = new RowList('busiest', {
 export function seriesOf(history, overview) {
   const steps = SPAN_STEPS * Math.ceil(overview.history.allowed.length / SPAN_STEPS);
   const padded = (/** @type {number[]} */ values) => [...Array(steps - values.length).fill(0), ...values];
-  /** @type {import("../../report/widgets.js").Series[]} */
+  /** @type {import("../../report/chart.js").Series[]} */
   const series = [
     { name: 'allowed', tone: 'allowed', values: padded(history.allowed) },
     { name: 'refused', tone: 'refused', values: padded(history.refused) },

@@ -5,6 +5,7 @@ import { find, part } from './dom.js';
 import { fetchPage, firstPagePath, onChange } from './links.js';
 import { showRows } from './rows.js';
 import { session } from './session.js';
+import { counted } from './widgets.js';
 import { formatFailure, withoutScheme } from './words.js';
 
 /** @import { Link } from './links.js' */
@@ -39,7 +40,7 @@ function searchText() {
 function summarise() {
   const count = listing.links.length;
   const kind = expiredChoice.checked ? 'expired' : 'live';
-  if (count > 0) return `${listing.next ? 'The newest ' : ''}${count} ${kind} ${count === 1 ? 'link' : 'links'}`;
+  if (count > 0) return `${listing.next ? 'The newest ' : ''}${counted(count, `${kind} link`)}`;
   if (searchText()) return `No ${kind} link matches “${searchText()}”.`;
   return expiredChoice.checked ? 'No link has expired in the last 30 days.' : 'No live links. Shorten a URL above.';
 }

@@ -8,7 +8,8 @@ import { LinkView } from './link_view.js';
 import { hasExpired } from './links.js';
 import { showQrCode } from './qr_sheet.js';
 import { showStats } from './stats_sheet.js';
-import { formatClicks, formatDay, formatMoment } from './words.js';
+import { counted } from './widgets.js';
+import { formatDay, formatMoment } from './words.js';
 
 /** @import { Link } from './links.js' */
 
@@ -36,7 +37,7 @@ export class Row {
     say(part(this.node, '.created'), link.created_at && `Made ${formatDay(link.created_at)}`);
     const verb = expired ? 'Expired' : 'Expires';
     say(part(this.node, '.expiry'), link.expires_at && `${verb} ${formatMoment(link.expires_at)}`);
-    part(this.node, '.clicks').textContent = formatClicks(link.clicks);
+    part(this.node, '.clicks').textContent = counted(link.clicks, 'click');
     part(this.node, '.edit').textContent = expired ? 'Revive' : 'Edit';
     part(this.node, '.copy-link').hidden = part(this.node, '.qr').hidden = expired;
   }

@@ -3,8 +3,7 @@
 import { part, say } from './dom.js';
 import { announce, fetchStats } from './links.js';
 import { Sheet } from './sheet.js';
-import { BarChart, rankedTable, timeBars } from './widgets.js';
-import { formatClicks } from './words.js';
+import { BarChart, counted, rankedTable, timeBars } from './widgets.js';
 
 /** @import { Link, Stats } from './links.js' */
 
@@ -33,9 +32,9 @@ function dailyBars(days, count) {
  * @param {Stats} stats
  */
 function drawStats(node, { clicks, days, referrers }) {
-  part(node, '.total').textContent = formatClicks(clicks);
+  part(node, '.total').textContent = counted(clicks, 'click');
   const undated = clicks - sum(days);
-  say(part(node, '.undated'), undated > 0 ? `${formatClicks(undated)} with no day on record.` : '');
+  say(part(node, '.undated'), undated > 0 ? `${counted(undated, 'click')} with no day on record.` : '');
 
   const chart = new BarChart('By day (UTC)');
   for (const radio of node.querySelectorAll('input')) {

@@ -15,11 +15,6 @@ export function formatMoment(timestamp) {
   return momentFormat.format(new Date(timestamp));
 }
 
-/** @param {number} count */
-export function formatClicks(count) {
-  return `${count.toLocaleString('en')} ${count === 1 ? 'click' : 'clicks'}`;
-}
-
 /** @param {number} milliseconds */
 export function formatWait(milliseconds) {
   const seconds = Math.ceil(milliseconds / 1000);

@@ -1,5 +1,6 @@
 // Lists of clients, and how their peaks lie.
-import { BarChart, element, formatCount } from '../../../report/widgets.js';
+import { BarChart } from '../../../report/chart.js';
+import { element, formatCount } from '../../../report/widgets.js';
 
 /** @import { Client, Spread, Suggestion } from './parts.js' */
 /** @typedef {{ client: Client, counts: number[], remark?: string, source?: string, shadow?: boolean }} Row */
@@ -94,7 +95,7 @@ function suggestionNodes({ spares, limit, advice, clients_over, top_clients }, i
  */
 export function spreadPanel(title, spread, tone = 'refused') {
   const { limit, median, highest, bands, suggestions, crowd_is_suspect } = spread;
-  /** @type {import('../../../report/widgets.js').Series[]} */
+  /** @type {import('../../../report/chart.js').Series[]} */
   const series = [
     { name: limit ? 'within it' : 'clients', tone: 'allowed', values: bands.map((band) => band.within_limit) },
     { name: 'over it', tone, values: bands.map((band) => band.over_limit) },

@@ -1,5 +1,6 @@
 // The report's data, as docs/replay.md describes it, and the pieces that all its sections use.
-import { BarChart, element, timeBars } from '../../../report/widgets.js';
+import { BarChart, timeBars } from '../../../report/chart.js';
+import { element } from '../../../report/widgets.js';
 
 /** @typedef {{ allowed: number[], refused: number[], would_refuse: number[] }} Course */
 /** @typedef {{ key: string, user_agent: string }} Client */
@@ -90,7 +91,7 @@ export function section(title, ...content) {
  * @param {string} allowed What to call the requests that nothing refuses.
  */
 export function courseChart(title, course, allowed = 'allowed') {
-  /** @type {import('../../../report/widgets.js').Series[]} */
+  /** @type {import('../../../report/chart.js').Series[]} */
   const series = [
     { name: allowed, tone: 'allowed', values: course.allowed },
     { name: 'would be refused', tone: 'shadow', values: course.would_refuse },
