@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "engine/openai_error.hpp"
+#include "engine/error_format.hpp"
 #include "upstream_quota.hpp"
 
 namespace throttle::app {
@@ -159,10 +159,10 @@ void Gateway::on_finish(int status) {
   if (record_) record_.end(exchange_->request(), status, worker_.loop().now(), ruling_);
 }
 
-// OpenAI's clients show the message of no other form.
-std::string Gateway::error_body(http::Fault fault) const {
-  if (worker_.engine().policy->response.format != policy::BodyFormat::openai) return Handler::error_body(fault);
-  return engine::openai_error_body(fault.status, fault.message, false);
+http::FaultReply Gateway::reply_to(http::Fault fault) const {
+  const policy::BodyFormat format = worker_.engine().policy->response.format;
+  return {fault.status, http::uncached_headers(engine::error_content_type(format)),
+          engine::formatted_error(format, fault.status, fault.message)};
 }
 
 }  // namespace throttle::app

@@ -18,7 +18,7 @@ class Gateway final : public http::Handler, private http::Relay::Listener {
   void on_request(http::Exchange& exchange) override;
   void on_client_left() override;
   void on_finish(int status) override;
-  std::string error_body(http::Fault fault) const override;
+  http::FaultReply reply_to(http::Fault fault) const override;
 
  private:
   void on_upstream_response(http::UpstreamResponse& response) override;

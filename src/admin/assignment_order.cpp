@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "base/errors.hpp"
-#include "base/file.hpp"
 #include "base/text.hpp"
 
 namespace throttle::admin {
@@ -19,7 +18,7 @@ constexpr std::string_view kExampleOverride = R"({"limit":"600/1m"})";
 /// Null if the body is, too. A missing member must not be taken for an undo.
 boost::json::value only_member(std::string_view body, std::string_view name, std::string_view example) {
   boost::json::error_code error;
-  const boost::json::value parsed = boost::json::parse(base::without_bom(body), error);
+  const boost::json::value parsed = boost::json::parse(body, error);
   if (!error && parsed.is_null()) return nullptr;
   if (!parsed.is_object()) {
     throw base::UsageError{

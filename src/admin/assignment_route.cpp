@@ -43,7 +43,7 @@ void AssignmentRoute::begin(http::Exchange& exchange, std::string rule, std::str
 }
 
 void AssignmentRoute::read_order(void (AssignmentRoute::*follow)(std::string_view)) {
-  exchange_->read_body(kMaxAssignmentOrderBytes, [this, follow](std::string_view body) {
+  exchange_->read_text(kMaxAssignmentOrderBytes, [this, follow](std::string_view body) {
     try {
       (this->*follow)(body);
     } catch (const base::UsageError& fault) {

@@ -53,7 +53,7 @@ void list_bans(const Context& context, http::Exchange& exchange) {
 }
 
 void set_ban(const Context& context, http::Exchange& exchange) {
-  exchange.read_body(kMaxBanOrderBytes, [&context, &exchange](std::string_view body) {
+  exchange.read_text(kMaxBanOrderBytes, [&context, &exchange](std::string_view body) {
     try {
       carry_out(context, exchange, read_ban_order(body, context.engine.policy->client));
     } catch (const base::UsageError& fault) {

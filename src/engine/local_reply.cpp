@@ -7,9 +7,7 @@
 
 #include "base/duration.hpp"
 #include "base/error_page.hpp"
-#include "base/json.hpp"
-#include "base/status.hpp"
-#include "engine/openai_error.hpp"
+#include "engine/error_format.hpp"
 #include "engine/standing_report.hpp"
 #include "limit/calendar.hpp"
 #include "store/backend.hpp"
@@ -20,13 +18,6 @@ namespace {
 constexpr std::string_view kAskedMethod = "Access-Control-Request-Method";
 constexpr int kStoreFailureStatus = 503;
 constexpr std::string_view kStoreFailureMessage = "The rate limit cannot be checked just now. Please try again later.";
-
-std::string problem_body(int status, std::string_view message) {
-  const std::string_view phrase = base::reason_phrase(status);
-  const std::string_view title = phrase.empty() ? base::reason_phrase(429) : phrase;
-  return R"({"type":"about:blank","title":)" + base::json_string(title) + R"(,"status":)" + std::to_string(status) +
-         R"(,"detail":)" + base::json_string(message) + "}";
-}
 
 // A structured field's string is ASCII. A rule's name has no quote or backslash to escape.
 void append_name(std::string& item, const store::Charge& charge, const limit::Limit& limit) {
@@ -134,8 +125,7 @@ void LocalReply::make_body(const policy::ResponseSettings& settings, const polic
   make_json(settings.format, message,
             !is_shut_out && speaker.cause != store::Cause::store && speaker.cause != store::Cause::unreadable);
   body_ = json_;
-  const bool problem = settings.format == policy::BodyFormat::problem;
-  headers_.push_back({"Content-Type", problem ? "application/problem+json" : "application/json"});
+  headers_.push_back({"Content-Type", error_content_type(settings.format)});
   // OpenAI's clients would sleep through any Retry-After.
   if (settings.format == policy::BodyFormat::openai && admission.retry_after > base::kMinute) {
     headers_.push_back({"x-should-retry", "false"});
@@ -153,11 +143,13 @@ void LocalReply::make_standing(const policy::Policy& policy, const policy::Attri
     status_ = kStoreFailureStatus;
     make_json(settings.format, kStoreFailureMessage, false);
     body_ = json_;
+    headers_.push_back({"Content-Type", error_content_type(settings.format)});
   } else {
     status_ = 200;
     body_ = text_ = standing_report(charges);
+    headers_.push_back({"Content-Type", "application/json"});
   }
-  headers_.insert(headers_.end(), {{"Content-Type", "application/json"}, {"Cache-Control", "no-store"}});
+  headers_.push_back({"Cache-Control", "no-store"});
   if (const std::string_view origin = allowed_origin(settings, request); !origin.empty()) add_cors_headers(origin);
 }
 
@@ -226,11 +218,7 @@ void LocalReply::answer_preflight(const policy::Attributes& request) {
 
 void LocalReply::make_json(policy::BodyFormat format, std::string_view message, bool is_limit) {
   if (status_ == body_status_ && format == body_format_ && message == body_message_) return;
-  switch (format) {
-    case policy::BodyFormat::json: json_ = base::error_body(message); break;
-    case policy::BodyFormat::problem: json_ = problem_body(status_, message); break;
-    case policy::BodyFormat::openai: json_ = openai_error_body(status_, message, is_limit); break;
-  }
+  json_ = formatted_error(format, status_, message, is_limit);
   body_status_ = status_;
   body_format_ = format;
   body_message_ = message;

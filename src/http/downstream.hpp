@@ -74,6 +74,6 @@ class Downstream {
 };
 
 /// Answers a request that is too faulty to become an exchange.
-void send_fault(Downstream& client, Fault fault, bool head_only);
+void send_fault(Downstream& client, const FaultReply& reply, bool head_only);
 
 }  // namespace throttle::http

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/file.hpp"
 #include "base/status.hpp"
 #include "http/exchange_pool.hpp"
 
@@ -75,11 +76,12 @@ void Exchange::fail(Fault fault, base::Fields headers) {
 }
 
 void Exchange::send_error(Fault fault, base::Fields headers, bool request_was_faulty) {
-  send_whole({.status = fault.status,
-              .headers = kJsonHeaders,
+  const FaultReply reply = reply_to(fault);
+  send_whole({.status = reply.status,
+              .headers = reply.headers,
               .more_headers = headers,
               .request_was_faulty = request_was_faulty},
-             handler_->error_body(fault));
+             reply.body);
 }
 
 void Exchange::send_whole(ResponseStart response, std::string_view body) {
@@ -124,7 +126,7 @@ void Exchange::peek_body(std::size_t max_bytes, BodyRead done, bool may_be_long)
   body_wanted_ = max_bytes;
   body_asked_at_ = context_.now();
   body_read_ = std::move(done);
-  only_whole_body_ = false;
+  only_whole_body_ = body_is_text_ = false;
   body_may_be_long_ = may_be_long;
   if (downstream_ != nullptr) downstream_->watch_deadlines();
 }
@@ -133,6 +135,12 @@ void Exchange::read_body(std::size_t max_bytes, BodyRead done) {
   if (state_ != State::handling) return;
   peek_body(max_bytes, std::move(done), true);
   only_whole_body_ = true;
+}
+
+void Exchange::read_text(std::size_t max_bytes, BodyRead done) {
+  if (state_ != State::handling) return;
+  read_body(max_bytes, std::move(done));
+  body_is_text_ = true;
 }
 
 void Exchange::replace_body(std::string body) {
@@ -176,7 +184,8 @@ void Exchange::show_body(Peeked peeked) {
   put_in_budget(0);
   peeked_ = peeked;
   state_ = State::handling;
-  std::exchange(body_read_, nullptr)(std::string_view{body_}.substr(0, body_wanted_));
+  const std::string_view shown = std::string_view{body_}.substr(0, body_wanted_);
+  std::exchange(body_read_, nullptr)(body_is_text_ ? base::without_bom(shown) : shown);
 }
 
 std::string_view Exchange::take_body() {

@@ -69,7 +69,7 @@ class Exchange {
   /// For gRPC, and so for HTTP/2 alone. With an empty body, the trailers go among the headers.
   void respond_with_trailers(int status, base::Fields headers, std::string_view body, base::Fields trailers);
 
-  /// With Handler::error_body(), its Content-Type and "Cache-Control: no-store".
+  /// In the words of Handler::reply_to().
   void respond_error(int status, std::string_view message, base::Fields headers = {});
 
   /// Ends the exchange with no response, or no more of one, and the client's connection with it.
@@ -91,6 +91,9 @@ class Exchange {
 
   /// As peek_body(), but a longer body gets 413, and one that takes over Options::idle_timeout 408.
   void read_body(std::size_t max_bytes, BodyRead done);
+
+  /// As read_body(), without the byte order mark that a body sent from a file may have.
+  void read_text(std::size_t max_bytes, BodyRead done);
 
   /// Until release_response(), what has not been sent yet stays unsent, the exchange does not finish and the client's
   /// next request is not started. Nothing here limits how long that is.
@@ -139,6 +142,9 @@ class Exchange {
   /// Where it puts the request before start(). The head views the text.
   std::string& text() { return text_; }
   RequestHead& mutable_head() { return head_; }
+
+  /// For a request that is too faulty to start.
+  FaultReply reply_to(Fault fault) const { return handler_->reply_to(fault); }
 
   /// The first advance() gives the request to the handler.
   void start(Downstream& downstream);
@@ -198,6 +204,7 @@ class Exchange {
   base::Millis body_asked_at_ = 0;
   BodyRead body_read_;
   bool only_whole_body_ = false;
+  bool body_is_text_ = false;
   bool body_may_be_long_ = false;
   Peeked peeked_ = Peeked::whole;
   std::int64_t bytes_in_budget_ = 0;

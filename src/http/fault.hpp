@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <string>
 #include <string_view>
 
 #include "base/field.hpp"
@@ -15,8 +16,18 @@ struct Fault {
   explicit operator bool() const { return status != 0; }
 };
 
-inline constexpr std::array<base::Field, 2> kJsonHeaders{
-    {{"Content-Type", "application/json"}, {"Cache-Control", "no-store"}}};
+constexpr std::array<base::Field, 2> uncached_headers(std::string_view content_type) {
+  return {{{"Content-Type", content_type}, {"Cache-Control", "no-store"}}};
+}
+
+inline constexpr auto kJsonHeaders = uncached_headers("application/json");
+
+/// A fault as it goes on the wire.
+struct FaultReply {
+  int status = 0;
+  std::array<base::Field, 2> headers;
+  std::string body;
+};
 
 inline constexpr Fault kTargetTooLong{414, "The request's target is too long."};
 inline constexpr Fault kHeadTooLarge{431, "The request's headers are too large."};

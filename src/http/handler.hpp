@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "base/json.hpp"
 #include "http/fault.hpp"
 
@@ -29,8 +27,10 @@ class Handler {
   /// The request can be read until this returns.
   virtual void on_finish(int /*status*/) {}
 
-  /// The JSON of an error that the exchange sends, such as a relay's 502.
-  virtual std::string error_body(Fault fault) const { return base::error_body(fault.message); }
+  /// Words each error that the server sends, such as a relay's 502. There may be no request, if its head was at fault.
+  virtual FaultReply reply_to(Fault fault) const {
+    return {fault.status, kJsonHeaders, base::error_body(fault.message)};
+  }
 };
 
 }  // namespace throttle::http

@@ -221,7 +221,7 @@ base::Millis Http1Session::deadline() const {
 }
 
 void Http1Session::refuse(Fault fault) {
-  send_fault(*this, fault, head_only_);
+  send_fault(*this, connection_.exchanges().spare().reply_to(fault), head_only_);
   finish();
 }
 

@@ -319,3 +319,30 @@ test('while Redis is down, no command claims success', async (t) => {
   }
   assert.deepEqual(await send(1, '/', '203.0.113.7'), [403]);
 });
+
+test('each route reads a body that an editor saved with a byte order mark', async (t) => {
+  const policy = 'rule = [{ name = "api", limit = "5/1h first-hit", plans = { pro = "9/1h first-hit" } }]';
+  const { adminUrl, apiUrl } = await startGateway(t, {
+    policy,
+    args: ['--admin', '127.0.0.1:0', '--api', '127.0.0.1:0'],
+  });
+  const send = async (method, url, text) => {
+    const answer = await request(url, {
+      method,
+      body: `\ufeff${text}`,
+      headers: { 'Content-Type': 'application/json' },
+    });
+    assert.ok(answer.status < 300, `${url}: ${answer.body}`);
+    return answer;
+  };
+  const sendJson = (method, url, json) => send(method, url, `${JSON.stringify(json)}\r\n`);
+  await sendJson('POST', `${adminUrl}/api/bans`, { key: '203.0.113.7' });
+  const found = await send('POST', `${adminUrl}/admin/look-up`, '203.0.113.7');
+  assert.equal(found.json().shut_out.bans[0].key, 'ip:203.0.113.7');
+  await sendJson('POST', `${adminUrl}/admin/let-in`, [{ key: 'ip:203.0.113.7' }]);
+  await sendJson('PUT', `${adminUrl}/api/plans/user:1`, { plan: 'pro' });
+  await sendJson('PUT', `${adminUrl}/api/rules/api/keys/user:2`, { limit: '7/1h first-hit' });
+  const taken = (await sendJson('POST', `${apiUrl}/v1/take`, { rule: 'api', key: 'user:1', ticket: true })).json();
+  assert.equal(taken.remaining, 8);
+  await sendJson('POST', `${apiUrl}/v1/settle`, { ticket: taken.ticket });
+});

@@ -113,6 +113,28 @@ test('forward-auth passes nothing on, since what it judged is another request', 
   assert.match(gateway.log, /`upstream` is not used/);
 });
 
+test('format = "problem" covers every error that the gateway makes itself', async (t) => {
+  const closing = await startUpstream(t, ({ socket }) => socket.destroy());
+  const policy = `
+    server = { max_header_bytes = 1024, max_body_bytes = 10 }
+    store.url = "redis://127.0.0.1:${await freePort()}"
+    response = { format = "problem", usage_path = "/usage" }
+    rule = [{ name = "all", limit = "100/1h first-hit" }]`;
+  const gateway = await startGateway(t, { policy, args: ['--upstream', closing.url] });
+  for (const [expected, title, path, options] of [
+    [502, 'Bad Gateway', '/'],
+    [503, 'Service Unavailable', '/usage'],
+    [413, 'Content Too Large', '/', { body: 'x'.repeat(11) }],
+    [431, 'Request Header Fields Too Large', '/', { headers: { 'X-Long': 'x'.repeat(1100) } }],
+  ]) {
+    const { status, headers, json } = await request(gateway.url + path, options);
+    const { detail, ...problem } = json();
+    assert.deepEqual([status, headers['content-type']], [expected, 'application/problem+json']);
+    assert.deepEqual(problem, { type: 'about:blank', title, status });
+    assert.match(detail, /^The /);
+  }
+});
+
 test("a rule's name may be any printable text", PLAIN_ONLY, async (t) => {
   const name = 'api:登入 /keys/ <b>?';
   const gateway = await startGateway(t, {

@@ -4,7 +4,6 @@
 
 #include <boost/json/parse.hpp>
 
-#include "base/file.hpp"
 #include "shortener/link/code.hpp"
 #include "shortener/link/timestamp.hpp"
 #include "shortener/link/title.hpp"
@@ -16,7 +15,6 @@ namespace {
 namespace json = boost::json;
 
 json::object parse_object(std::string_view body) {
-  body = base::without_bom(body);
   json::error_code error;
   json::value value = json::parse(body, error);
   if (error) throw BadRequest{400, fmt::format("The body is not valid JSON: {}.", error.message())};

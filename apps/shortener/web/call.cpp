@@ -81,8 +81,8 @@ void Call::act_on(Verdict verdict) {
   respond_error(401, "The token is missing or wrong. Send it as \"Authorization: Bearer TOKEN\".");
 }
 
-void Call::read_body(http::Exchange::BodyRead done) {
-  exchange_->read_body(kMaxBodyBytes, [this, done = std::move(done)](std::string_view body) {
+void Call::read_text(http::Exchange::BodyRead done) {
+  exchange_->read_text(kMaxBodyBytes, [this, done = std::move(done)](std::string_view body) {
     answer_bad_request([&] { done(body); });
   });
 }

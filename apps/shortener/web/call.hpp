@@ -41,7 +41,7 @@ class Call final : public http::Handler {
   std::string base_url() const { return site_.settings.base_url_for(request()); }
 
   /// Answers 413 itself, and a BadRequest that `done` throws.
-  void read_body(http::Exchange::BodyRead done);
+  void read_text(http::Exchange::BodyRead done);
 
   /// Runs `work` on that thread, and gives its result to `then` on this one; or answers 503. The work may outlive the
   /// call, so it must own what it uses.

@@ -26,7 +26,7 @@ struct NamedLink {
 
 /// Gives `carry_out` the fields of the body, unless one is wrong.
 void read_fields(Call& call, Change change, void (*carry_out)(Call&, const LinkFields&)) {
-  call.read_body([&call, change, carry_out](std::string_view body) {
+  call.read_text([&call, change, carry_out](std::string_view body) {
     const LinkFields fields =
         parse_link_fields(body, change, call.site().settings.own_base_urls(call.request()), call.unix_ms());
     if (fields.errors.empty()) return carry_out(call, fields);

@@ -25,7 +25,7 @@ std::string_view text_member(const boost::json::value& entry, std::string_view n
 
 void LetInRoute::serve(http::Exchange& exchange) {
   exchange_ = &exchange;
-  exchange.read_body(kMaxLetInBytes, [this](std::string_view body) {
+  exchange.read_text(kMaxLetInBytes, [this](std::string_view body) {
     if (read_order(body)) return lift_hand_bans();
     exchange_->respond_error(
         400, fmt::format(R"(Send a list of up to {} such as {{"rule":"api","key":"user:42"}}.)", kMostLetInAtOnce));

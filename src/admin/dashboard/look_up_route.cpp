@@ -31,7 +31,7 @@ void refuse_typed(http::Exchange& exchange, std::string_view fault) {
 }  // namespace
 
 void LookUpRoute::serve(http::Exchange& exchange) {
-  exchange.read_body(kMaxTypedBytes, [this, &exchange](std::string_view typed) {
+  exchange.read_text(kMaxTypedBytes, [this, &exchange](std::string_view typed) {
     leads_.reset();
     policy_ = context_.engine.policy;
     try {

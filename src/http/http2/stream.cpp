@@ -80,7 +80,7 @@ void Http2Stream::start() {
 
 void Http2Stream::refuse(Fault fault) {
   phase_ = Phase::started;
-  send_fault(*this, fault, request_.asks_for_head_only());
+  send_fault(*this, link_.connection.exchanges().spare().reply_to(fault), request_.asks_for_head_only());
   on_exchange_end(true);
 }
 

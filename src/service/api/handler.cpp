@@ -47,7 +47,7 @@ class ApiHandler final : public http::Handler {
       return exchange.respond_error(405, "This route takes POST only.", {&kAllow, 1});
     }
     exchange_ = &exchange;
-    exchange.read_body(kMostBodyBytes, [this](std::string_view body) { serve(body); });
+    exchange.read_text(kMostBodyBytes, [this](std::string_view body) { serve(body); });
   }
 
   void on_client_left() override { departure_.signal(); }
