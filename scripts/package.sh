@@ -12,8 +12,8 @@ root=$work/debian/throttle
 docs=$root/usr/share/doc/throttle
 
 install -D --strip -t "$root/usr/bin" "$build"/bin/{throttle,shortener}
-install -D -m 644 -t "$root/etc/throttle" packaging/etc/*.toml
-install -D -m 600 -t "$root/etc/throttle" packaging/etc/*.env
+install -d "$root/etc/throttle"
+install -D -m 644 -t "$root/usr/share/throttle" packaging/etc/*.{toml,env} # postinst copies them
 install -D -m 644 packaging/etc/throttle.logrotate "$root/etc/logrotate.d/throttle"
 install -D -m 644 -t "$root/lib/systemd/system" packaging/systemd/*.{service,socket}
 for unit in throttle.service shortener.service; do
