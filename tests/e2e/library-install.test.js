@@ -1,6 +1,6 @@
 // The library as another CMake project takes it, and the C++ of the docs as such a project.
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, readdirSync } from 'node:fs';
+import { existsSync, readFileSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'node:test';
 import { program, run, sourceFile, tempDir, tool } from './support/index.js';
@@ -71,6 +71,24 @@ test('a project builds and runs against the installed library, with every snippe
   assert.match(stdout, /^2 left\n1 left\n0 left\ntry again in \d+ ms\n$/);
 });
 
+const onDebian12 = readFileSync('/etc/os-release', 'utf8').includes('bookworm');
+
+/** The Debian packages of the files that CMake has found and of the headers that `folders` include. */
+async function packagesUsed(cache, folders) {
+  const found = [...cache.matchAll(/^(?!CMAKE_)\w+:(?:FILE)?PATH=(\/usr\/.+)$/gm)].map(([, path]) => path);
+  const { stdout: headers } = await run(tool('grep'), ['-rhoP', '^#include <\\K[^>]+', ...folders]);
+  const included = [...new Set(headers.trim().split('\n'))].map((header) => `/usr/include/${header}`);
+  const files = [...found, ...included].filter((path) => existsSync(path) && statSync(path).isFile());
+  const { stdout: owners } = await run(tool('dpkg-query'), ['--search', ...files]);
+  return [...new Set(owners.match(/^[^:\s]+(?=:)/gm))];
+}
+
+/** Those that the manual has people install, and what the C++ compiler brings. */
+function packagesOfTheManual() {
+  const { code } = snippets('docs/library.md', 'sh').find(({ code }) => code.includes('apt install'));
+  return [...code.split(/\s+/), 'libc6-dev', 'linux-libc-dev'];
+}
+
 // Building the library a second time would take minutes, so only the project's own file is compiled.
 test('FetchContent brings the library alone, with C++20 and none of our flags', plainBuildOnly, async (t) => {
   const project = tempDir(t, { 'CMakeLists.txt': INSTALLED.replace(/^find_package.*$/m, FETCHED), 'main.cpp': MAIN });
@@ -86,6 +104,16 @@ test('FetchContent brings the library alone, with C++20 and none of our flags', 
 
   const cache = readFileSync(join(build, 'CMakeCache.txt'), 'utf8');
   assert.deepEqual(cache.match(/^(SQLite3|CLI11|nghttp2|prometheus|httplib|yaml|pq)_\w+/gm), null);
+  await t.test('the manual lists each package that it uses', { skip: !onDebian12 }, async () => {
+    const modules = readdirSync(join(build, '_deps/throttle-build/src')).map((name) => sourceFile(`src/${name}`));
+    const used = await packagesUsed(cache, modules);
+    assert.ok(used.includes('libhiredis-dev') && used.includes('libspdlog-dev'), used.join(' '));
+    const listed = packagesOfTheManual();
+    assert.deepEqual(
+      used.filter((name) => !listed.includes(name)),
+      [],
+    );
+  });
 
   const { command } = commands.find(({ file }) => file === join(project, 'main.cpp'));
   assert.doesNotMatch(command, / -W/);
