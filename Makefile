@@ -9,7 +9,9 @@ export PATH := $(PATH):/usr/sbin:$(CURDIR)/.tools/bin
 # $(call compile,PRESET,OPTIONS,TARGETS)
 compile = cmake --preset $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS) >/dev/null && \
   ninja -C $(if $(filter release,$(1)),build,build-$(1)) -j$(JOBS) $(3)
-PROGRAMS := apps/throttle/all apps/shortener/all src/library/all
+PROGRAMS := apps/throttle/all gateway apps/shortener/all src/library/all
+# Once build/ is set up for all the programs it stays so, since narrowing it would have them compiled again later.
+has_programs = $(shell grep -Eis '^THROTTLE_PROGRAMS:BOOL=(ON|TRUE)' build/CMakeCache.txt)
 
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
@@ -18,8 +20,9 @@ PROGRAMS := apps/throttle/all apps/shortener/all src/library/all
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
 
-run: provide-build ## Start the gateway: [UPSTREAM=URL] [LIMIT=10/1m] [STORE=URL] [LISTEN=ADDR] [CONFIG=FILE]
-	@$(call compile,release,,apps/throttle/all)
+run: ## Start the gateway: [UPSTREAM=URL] [LIMIT=10/1m] [STORE=URL] [LISTEN=ADDR] [CONFIG=FILE]
+	@scripts/provide.sh $(if $(has_programs),build,gateway)
+	@$(call compile,release,$(if $(has_programs),,-DTHROTTLE_PROGRAMS=OFF -DTHROTTLE_GATEWAY=ON),gateway)
 	@exec scripts/run.sh
 
 run-shortener: provide-build ## Start the URL shortener: [STORE=URL] [LISTEN=ADDR] [CONFIG=FILE]

@@ -18,18 +18,28 @@ program() { have "$1" || packages+=("${2:-$1}"); }
 server() { have "$1" || servers[$1]=${*:2}; }
 bundle() { bundles+=("$1"); } # bundle_NAME lists its packages
 
-need_build() {
-  local boost=''
-  if grep -qs bookworm /etc/os-release; then boost=1.81; fi # Debian 12's default Boost is too old
+boost=''
+if grep -qs bookworm /etc/os-release; then boost=1.81; fi # Debian 12's default Boost is too old
+
+need_library() {
   program g++
   program cmake
-  program esbuild
   program ninja ninja-build
   program pkg-config pkgconf
-  library "libboost$boost-dev" "libboost-json$boost-dev" "libboost-url$boost-dev" libcctz-dev libcli11-dev \
-    libcpp-httplib-dev libcsv-dev libcurl4-openssl-dev libev-dev libfmt-dev libhiredis-dev libicu-dev libnghttp2-dev \
-    libpq-dev libprotozero-dev libqrencode-dev libre2-dev libsodium-dev libspdlog-dev libsqlite3-dev libssl-dev \
-    libtomlplusplus-dev libyaml-cpp-dev prometheus-cpp-dev tzdata zlib1g-dev
+  library "libboost$boost-dev" "libboost-json$boost-dev" libcctz-dev libcurl4-openssl-dev libev-dev libfmt-dev \
+    libhiredis-dev libicu-dev libre2-dev libsodium-dev libspdlog-dev libssl-dev libtomlplusplus-dev tzdata
+}
+
+need_gateway() {
+  need_library
+  program esbuild
+  library libnghttp2-dev libprotozero-dev prometheus-cpp-dev
+}
+
+need_build() {
+  need_gateway
+  library "libboost-url$boost-dev" libcli11-dev libcpp-httplib-dev libcsv-dev libpq-dev libqrencode-dev libsqlite3-dev \
+    libyaml-cpp-dev zlib1g-dev
 }
 
 need_node() {

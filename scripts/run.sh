@@ -2,22 +2,21 @@
 # What `make run` and `make run-shortener` start. The settings are make's variables, which arrive in the environment.
 set -euo pipefail
 
-name=${1:-throttle}
-flags=(${CONFIG:+--config "$CONFIG"} ${LISTEN:+--listen "$LISTEN"})
+bin=${THROTTLE_BIN:-build/bin}
 if [[ -n ${STORE:-} ]]; then export THROTTLE_STORE=$STORE; fi # not a flag, since it may hold a password
 
-if [[ $name == throttle ]]; then
-  if [[ -z ${CONFIG:-} ]]; then
-    LIMIT=${LIMIT:-10/1m}
-    address=${LISTEN:-127.0.0.1:8080}
-    cat <<EOF
+if [[ ${1:-} == shortener ]]; then
+  exec "$bin/shortener" serve ${CONFIG:+--config "$CONFIG"} ${LISTEN:+--listen "$LISTEN"}
+fi
+
+if [[ -z ${CONFIG:-} ]]; then
+  export LIMIT=${LIMIT:-10/1m}
+  cat <<EOF
 
 The limit is $LIMIT for each client. Try it from another terminal:
 
-  for i in \$(seq 11); do curl -s -o /dev/null -w '%{http_code}\n' http://$address/; done
+  for i in \$(seq 11); do curl -s -o /dev/null -w '%{http_code}\n' http://${LISTEN:-127.0.0.1:8080}/; done
 
 EOF
-  fi
-  flags+=(${LIMIT:+--limit "$LIMIT"} ${UPSTREAM:+--upstream "$UPSTREAM"})
 fi
-exec "build/bin/$name" serve "${flags[@]}"
+exec "$bin/gateway"

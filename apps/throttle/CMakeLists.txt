@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(throttle_program ${sources})
 set_target_properties(throttle_program PROPERTIES OUTPUT_NAME throttle)
-target_link_libraries(throttle_program PRIVATE CLI11::CLI11 Boost::url PkgConfig::httplib throttle_import throttle_service)
+target_link_libraries(throttle_program PRIVATE CLI11::CLI11 Boost::url PkgConfig::httplib throttle_import gateway_parts)
 install(TARGETS throttle_program COMPONENT programs)

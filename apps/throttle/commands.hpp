@@ -80,7 +80,6 @@ struct OverrideOptions {
   bool undo = false;
 };
 
-void serve(const policy::Inputs& source);
 void check(const CheckOptions& options);
 void explain(const ExplainOptions& options);
 void replay(const ReplayOptions& options);

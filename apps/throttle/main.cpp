@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "commands.hpp"
+#include "gateway/serve.hpp"
 #include "service/command_line.hpp"
 
 namespace throttle::app {

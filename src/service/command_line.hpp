@@ -5,12 +5,12 @@
 #include <CLI/Formatter.hpp>
 #include <functional>
 #include <iostream>
+#include <stdexcept>
 #include <string>
 
-#include "base/errors.hpp"
-#include "base/log.hpp"
 #include "base/version.hpp"
 #include "policy/load.hpp"
+#include "service/exit_status.hpp"
 
 // What the two programs' command lines share. CLI11 is slow to compile: include this from a main.cpp only.
 namespace throttle::service {
@@ -36,7 +36,7 @@ inline void add_serving_flags(CLI::App& command, policy::Inputs& source) {
 /// Lets `declare` add the commands, with callbacks that do the work, and runs the one that was asked for.
 /// Returns the exit status: 0 fine, 1 the work failed, 2 bad usage or a bad policy.
 inline int run_program(const std::string& name, int argc, char** argv, const std::function<void(CLI::App&)>& declare) {
-  try {
+  return exit_status_of(name, [&] {
     CLI::App app{"", name};
     app.set_version_flag("--version", name + " " + std::string{base::version()});
     app.require_subcommand(0, 1);
@@ -52,14 +52,7 @@ inline int run_program(const std::string& name, int argc, char** argv, const std
     }
     if (!std::cout.flush()) throw std::runtime_error{"cannot write to standard output"};
     return 0;
-  } catch (const std::exception& error) {
-    if (base::has_json_log()) {
-      base::log_error(error.what());
-    } else {
-      std::cerr << name << ": " << error.what() << '\n';
-    }
-    return dynamic_cast<const base::UsageError*>(&error) != nullptr ? 2 : 1;
-  }
+  });
 }
 
 }  // namespace throttle::service

@@ -1,6 +1,7 @@
+#include "serve.hpp"
+
 #include <fmt/core.h>
 
-#include "commands.hpp"
 #include "gateway.hpp"
 #include "service/service.hpp"
 
