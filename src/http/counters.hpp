@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "http/upstream_health.hpp"
+#include "http/upstream_shares.hpp"
 
 namespace throttle::http {
 
@@ -18,9 +19,11 @@ struct Counters {
   Count upstream_timeouts{0};     ///< It stalled, before or within its response.
   Count upstream_closed{0};       ///< It hung up, before or within its response.
   Count upstream_malformed{0};    ///< Its response was not HTTP/1.x.
-  Count inspected_bytes{0};       ///< Of the bodies that are being peeked at, and have not all come yet.
+  Count inspected_bytes{0};       ///< Of the bodies that are being read, and have not all come yet.
+  Count waiting_bytes{0};         ///< Of the large ones that have been read, whose requests have yet to go on.
 
   UpstreamHealth upstream_health;
+  UpstreamShares upstream_shares;
 };
 
 }  // namespace throttle::http

@@ -12,6 +12,7 @@ constexpr Fault kUpstreamUnreachable{502, "The upstream server could not be reac
 constexpr Fault kUpstreamClosed{502, "The upstream server closed the connection without answering."};
 constexpr Fault kUpstreamMalformed{502, "The upstream server's response is malformed."};
 constexpr Fault kUpstreamSilent{504, "The upstream server did not answer in time."};
+constexpr Fault kPastShare{503, "This client has too many requests open at once. Try again when some have ended."};
 
 constexpr base::Millis kLongestQuietStream = base::kHour;
 // While there is another server to try. It leaves time for one lost SYN.
@@ -50,10 +51,21 @@ void Relay::start(Exchange& exchange, const std::shared_ptr<UpstreamGroup>& upst
     refusal_ = Fault{};
   } else if (exceeds_body_limit()) {
     refusal_ = kBodyTooLarge;
+  } else if (head.request.is_http_2 && !claim_share(*upstream, forwarding.visitor)) {
+    refusal_ = kPastShare;
   } else {
     call_.start(upstream, client()->pinned_upstream(), head, forwarding);
     if (head.expects_continue) client()->send_continue();
   }
+}
+
+bool Relay::claim_share(const UpstreamGroup& upstream, const base::IpAddress& visitor) {
+  Context& context = exchange_->context();
+  share_ = context.counters.upstream_shares.claim(visitor, upstream.descriptors_for_http2());
+  if (share_) return true;
+  context.warn(visitor.to_string() +
+               " has used up its share of the open files over HTTP/2; raise the limit (ulimit -n)");
+  return false;
 }
 
 void Relay::advance() {
@@ -239,6 +251,7 @@ void Relay::finish_if_complete() {
   } else {
     call_.close();
   }
+  share_.reset();
   running_ = false;
   exchange_->end_response();
   listener_.on_relay_end(true);
@@ -282,6 +295,7 @@ void Relay::cancel() {
   if (!std::exchange(running_, false)) return;
   const bool reached = call_.reached();
   call_.close();
+  share_.reset();
   listener_.on_relay_end(reached);
 }
 

@@ -77,6 +77,7 @@ class Relay final : private Responder, private Channel::Owner {
   }
   bool tunnelling() const { return response_stage_ != Stage::head && response_.status == 101; }
   bool exceeds_body_limit() const;
+  bool claim_share(const UpstreamGroup& upstream, const base::IpAddress& visitor);
   void go_on_without_client();
   void send_request_body();
   void break_off_request(Fault fault);
@@ -96,6 +97,7 @@ class Relay final : private Responder, private Channel::Owner {
   Listener& listener_;
   Exchange* exchange_ = nullptr;
   UpstreamCall call_{*this};
+  UpstreamShares::Claim share_;  ///< Only under HTTP/2.
   base::Fields added_headers_;
   base::Millis waiting_since_ = 0;
   std::optional<Fault> refusal_;  ///< Why the request is not sent at all.

@@ -1,12 +1,15 @@
 #include "http/upstream_group.hpp"
 
 #include <algorithm>
+#include <limits>
+
+#include "net/descriptor_budget.hpp"
 
 namespace throttle::http {
 
 UpstreamGroup::UpstreamGroup(net::EventLoop& loop, std::span<const UpstreamTarget> targets,
                              net::DescriptorBudget* budget, const net::NameService& names)
-    : loop_{loop} {
+    : loop_{loop}, budget_{budget} {
   for (const UpstreamTarget& target : targets) {
     servers_.push_back({std::make_unique<UpstreamPool>(loop, target, budget, names)});
   }
@@ -14,6 +17,12 @@ UpstreamGroup::UpstreamGroup(net::EventLoop& loop, std::span<const UpstreamTarge
 
 bool UpstreamGroup::has_targets(std::span<const UpstreamTarget> targets) const {
   return std::ranges::equal(servers_, targets, {}, [](const Member& server) { return server.pool->target(); });
+}
+
+// The rest lets new clients connect.
+std::int64_t UpstreamGroup::descriptors_for_http2() const {
+  if (budget_ == nullptr) return std::numeric_limits<std::int64_t>::max();
+  return budget_->ceiling(net::DescriptorBudget::Use::client, loop_.now().steady_ms) * 3 / 4;
 }
 
 std::optional<std::size_t> UpstreamGroup::choose(Servers tried) {

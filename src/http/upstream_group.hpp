@@ -28,6 +28,9 @@ class UpstreamGroup {
   bool has_targets(std::span<const UpstreamTarget> targets) const;
   UpstreamPool& pool(std::size_t server) const { return *servers_[server].pool; }
 
+  /// How many connections the requests of HTTP/2 may share, to all upstreams.
+  std::int64_t descriptors_for_http2() const;
+
   /// The next server that has not been `tried`: one that is left out, if there is no other.
   std::optional<std::size_t> choose(Servers tried);
   bool has_untried(Servers tried) const { return std::cmp_less(std::popcount(tried), servers_.size()); }
@@ -42,6 +45,7 @@ class UpstreamGroup {
   };
 
   net::EventLoop& loop_;
+  net::DescriptorBudget* budget_;
   std::vector<Member> servers_;
   std::size_t next_ = 0;
 };
