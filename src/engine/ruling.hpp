@@ -88,6 +88,9 @@ class Ruling {
   /// finish.
   Metering* metering() { return is_metered_ ? metering_.get() : nullptr; }
 
+  /// Before decide: see Ticket::forbid_queueing.
+  void forbid_queueing() { ticket_.forbid_queueing(); }
+
   const Ticket& ticket() const { return ticket_; }
   const Admission& admission() const { return ticket_.admission(); }
   bool allowed() const { return admission().allowed; }

@@ -22,6 +22,7 @@ void Ticket::start(const Engine& engine, Operation operation, base::Instant now)
   ban_holds_ = nullptr;
   on_failure_ = engine.policy->store.on_failure;
   if (may_wait_) waiter_.reset();  // Left by a decision that threw.
+  may_queue_ = true;
   may_wait_ = depends_on_status_ = checks_bans_ = overdraws_ = open_ = awaits_status_ = false;
   notes_.clear();
   batch_.restart(operation, now);
@@ -74,7 +75,7 @@ bool Ticket::decide(store::Store::Done done, const std::stop_token& stop) {
 
 bool Ticket::start_waiter(const std::stop_token& stop) {
   waiter_ = std::make_shared<Waiter>(*store_, *scheduler_, *queues_, batch_, stop, [this] { on_decided(); });
-  return waiter_->start();
+  return waiter_->start(may_queue_);
 }
 
 // What a refusal leaves to be done before it is told. Returns as Store::run does, with on_decided as its `done`.

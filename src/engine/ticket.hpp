@@ -60,6 +60,8 @@ class Ticket {
     charge.delay = delay;
     may_wait_ = true;
   }
+  /// Refuses a take that would have to wait, as a full queue does.
+  void forbid_queueing() { may_queue_ = false; }
   /// Has the rule's `reset` only refund this charge.
   void forbid_reset(const store::Charge& charge) { note_of(charge).may_reset = false; }
   /// The charge is only a reserve, which `finish` replaces with its real cost.
@@ -176,6 +178,7 @@ class Ticket {
   store::Batch settlement_;
 
   bool may_wait_ = false;
+  bool may_queue_ = true;
   bool depends_on_status_ = false;
   bool checks_bans_ = false;
   bool overdraws_ = false;

@@ -49,7 +49,8 @@ Waiter::~Waiter() {
   if (entry_) queues_.leave(*entry_);
 }
 
-bool Waiter::start() {
+bool Waiter::start(bool may_queue) {
+  if (!may_queue) last_attempt_ = LastAttempt::due;
   entry_.emplace(poster(&Waiter::on_wake));
   if (!send_attempt()) return false;
   if (is_final()) return true;

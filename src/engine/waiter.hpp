@@ -25,8 +25,9 @@ class Waiter : public std::enable_shared_from_this<Waiter> {
   Waiter(const Waiter&) = delete;
   Waiter& operator=(const Waiter&) = delete;
 
-  /// Returns as Store::run does. The batch then has the last attempt's answers.
-  bool start();
+  /// Returns as Store::run does. The batch then has the last attempt's answers. Unless it `may_queue`, the first is the
+  /// last.
+  bool start(bool may_queue);
 
   base::Millis waited() const { return has_slept_ ? batch_.now.steady_ms - arrived_at_ : 0; }
   bool client_left() const { return client_left_; }

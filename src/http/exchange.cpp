@@ -5,12 +5,14 @@
 
 #include "base/file.hpp"
 #include "base/status.hpp"
+#include "http/channel.hpp"
 #include "http/exchange_pool.hpp"
 
 namespace throttle::http {
 namespace {
 
 constexpr Fault kHandlerFailed{500, "The server failed to handle the request."};
+constexpr Fault kNoMemoryForBody{503, "Too many large bodies are arriving just now. Try again."};
 
 // So that those who fill the budget with slow bodies cannot shut out a login that comes in two packets.
 constexpr std::size_t kAlwaysInspected = 2048;
@@ -143,6 +145,9 @@ void Exchange::read_text(std::size_t max_bytes, BodyRead done) {
   body_is_text_ = true;
 }
 
+// Any request that waits may have a window of its body unread, so one of that size is not counted.
+bool Exchange::make_room_to_wait() { return body_.size() <= kWindowBytes || waiting_bytes_.set(std::ssize(body_)); }
+
 void Exchange::replace_body(std::string body) {
   body_ = std::move(body);
   head_.framing = Framing::length;
@@ -168,20 +173,13 @@ void Exchange::collect_body() {
     show_body(too_long() ? Peeked::start : Peeked::whole);
   } else if (progress == cut_short) {
     fail(kUnfinishedRequest);
-  } else if (!only_whole_body_ && !put_in_budget(body_.size()) && body_.size() > kAlwaysInspected) {
-    show_body(Peeked::no_memory);
+  } else if (!arriving_bytes_.set(std::ssize(body_)) && body_.size() > kAlwaysInspected) {
+    only_whole_body_ ? fail(kNoMemoryForBody) : show_body(Peeked::no_memory);
   }
 }
 
-bool Exchange::put_in_budget(std::size_t bytes) {
-  const std::int64_t more = static_cast<std::int64_t>(bytes) - bytes_in_budget_;
-  bytes_in_budget_ += more;
-  return more == 0 ||
-         context_.counters.inspected_bytes.fetch_add(more, std::memory_order_relaxed) + more <= kMostInspectedBytes;
-}
-
 void Exchange::show_body(Peeked peeked) {
-  put_in_budget(0);
+  arriving_bytes_.set(0);
   peeked_ = peeked;
   state_ = State::handling;
   const std::string_view shown = std::string_view{body_}.substr(0, body_wanted_);
@@ -204,6 +202,7 @@ bool Exchange::attach(Responder& responder) {
   wake();
   state_ = State::streaming;
   responder_ = &responder;
+  waiting_bytes_.set(0);
   if (downstream_ != nullptr) downstream_->watch_deadlines();
   return true;
 }
@@ -266,7 +265,8 @@ void Exchange::finish() {
   } catch (...) {
     net::log_exception();
   }
-  put_in_budget(0);
+  arriving_bytes_.set(0);
+  waiting_bytes_.set(0);
   drop_body();
   Downstream* const downstream = std::exchange(downstream_, nullptr);
   pool_.release(*this);

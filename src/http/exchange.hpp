@@ -12,13 +12,16 @@
 #include "http/fault.hpp"
 #include "http/handler.hpp"
 #include "http/head.hpp"
+#include "http/held_bytes.hpp"
 
 namespace throttle::http {
 
 class ExchangePool;
 
-/// For all of a process's bodies that are being peeked at.
+/// For all of a process's bodies that are being read.
 inline constexpr std::int64_t kMostInspectedBytes = 64 << 20;
+/// For all that have been read, and whose requests wait.
+inline constexpr std::int64_t kMostWaitingBodyBytes = 256 << 20;
 
 /// Makes a response piece by piece, as the relay does.
 class Responder {
@@ -82,6 +85,10 @@ class Exchange {
   /// Once the whole body has been peeked at: a relay sends this one instead.
   void replace_body(std::string body);
 
+  /// Counts what has been peeked at towards kMostWaitingBodyBytes, until it is relayed or the exchange finishes. False
+  /// if it does not fit: the request must not be kept waiting.
+  bool make_room_to_wait();
+
   /// What was passed to `done`.
   Peeked peeked() const { return peeked_; }
 
@@ -89,7 +96,8 @@ class Exchange {
   /// Whether peek_body() would have nothing to wait for.
   bool body_has_come() const { return downstream_ != nullptr && downstream_->body_progress().rest_has_come; }
 
-  /// As peek_body(), but a longer body gets 413, and one that takes over Options::idle_timeout 408.
+  /// As peek_body(), but a longer body gets 413, one that takes over Options::idle_timeout 408, and one for which there
+  /// is no memory 503.
   void read_body(std::size_t max_bytes, BodyRead done);
 
   /// As read_body(), without the byte order mark that a body sent from a file may have.
@@ -172,7 +180,6 @@ class Exchange {
   void step();
   void collect_body();
   void drop_body();
-  bool put_in_budget(std::size_t bytes);
   void show_body(Peeked peeked);
   void send_whole(ResponseStart response, std::string_view body);
   void send_error(Fault fault, base::Fields headers, bool request_was_faulty);
@@ -207,7 +214,8 @@ class Exchange {
   bool body_is_text_ = false;
   bool body_may_be_long_ = false;
   Peeked peeked_ = Peeked::whole;
-  std::int64_t bytes_in_budget_ = 0;
+  HeldBytes arriving_bytes_{context_.counters.inspected_bytes, kMostInspectedBytes};
+  HeldBytes waiting_bytes_{context_.counters.waiting_bytes, kMostWaitingBodyBytes};
   bool body_taken_ = false;
 
   std::unique_ptr<Handler> handler_;

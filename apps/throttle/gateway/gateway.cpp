@@ -75,7 +75,10 @@ void Gateway::read_prompt() {
   exchange_->peek_body(static_cast<std::size_t>(wanted), [this](std::string_view bytes) { plan_with(bytes); }, true);
 }
 
-void Gateway::plan_with(std::string_view peeked) { plan(body_as_peeked(peeked, exchange_->peeked())); }
+void Gateway::plan_with(std::string_view peeked) {
+  plan(body_as_peeked(peeked, exchange_->peeked()));
+  if (!exchange_->make_room_to_wait()) ruling_.forbid_queueing();
+}
 
 void Gateway::on_client_left() {
   if (ruling_.ticket().may_wait() || ruling_.needs_body()) departure_.signal();
