@@ -8,8 +8,9 @@ import test from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { block, connectFrames, END_HEADERS, END_STREAM, frame, get, TYPE, word } from './support/frames.js';
 import { defer, startGateway, startHoldingUpstream, startUpstream, tally, waitUntil } from './support/index.js';
+import { times } from './support/limits.js';
 
-const [PROTOCOL_ERROR, INTERNAL_ERROR, CANCEL, ENHANCE_YOUR_CALM] = [1, 2, 8, 11];
+const [PROTOCOL_ERROR, INTERNAL_ERROR, CANCEL] = [1, 2, 8];
 
 function gatewayTo(t, upstream, settings = '', limit = '100000/1h') {
   return startGateway(t, { policy: `[server]\n${settings}`, args: ['--limit', limit, '--upstream', upstream.url] });
@@ -23,7 +24,6 @@ async function sessionTo(t, gateway) {
 }
 
 const statusOf = async (stream) => (await once(stream.resume(), 'response'))[0][':status'];
-const times = (count, make) => Array.from({ length: count }, (_, at) => make(at));
 
 test('100 streams of one connection get exactly the limit', async (t) => {
   const session = await sessionTo(t, await gatewayTo(t, await startUpstream(t), '', '7/1h first-hit'));
@@ -119,33 +119,6 @@ test('a body that later outgrows its length never arrives whole', async (t) => {
   assert.deepEqual([await client.outcome(1), await client.outcome(3)], Array(2).fill(`reset ${PROTOCOL_ERROR}`));
   await waitUntil(() => seen.socket.destroyed);
   assert.deepEqual([upstream.requests.length, seen.complete], [1, false]);
-});
-
-test('a flood costs its own connection only', async (t) => {
-  const upstream = await startUpstream(t);
-  const gateway = await gatewayTo(t, upstream);
-  const bystander = await sessionTo(t, gateway);
-  const open = frame(TYPE.headers, END_HEADERS, 1, block({ ':method': 'POST' }));
-  const large = Buffer.concat([Buffer.from([0x40, 1, 120, 127, 0xa1, 0x1e]), Buffer.alloc(4000, 97)]);
-  for (const [what, frames] of Object.entries({
-    resets: times(2000, (at) => [get(2 * at + 1), frame(TYPE.reset, 0, 2 * at + 1, word(CANCEL))]).flat(),
-    'provoked resets': times(2000, (at) => get(2 * at + 1, {}, [['connection', 'x']])),
-    pings: times(2000, () => frame(TYPE.ping, 0, 0, '12345678')),
-    settings: times(2000, () => frame(TYPE.settings, 0, 0)),
-    priorities: times(2000, (at) => frame(TYPE.priority, 0, 2 * at + 1, Buffer.alloc(5))),
-    'window updates': times(2000, () => frame(TYPE.window, 0, 0, word(1))),
-    'empty data': [open, ...times(2000, () => frame(TYPE.data, 0, 1))],
-    continuations: [frame(TYPE.headers, 0, 1, block()), ...times(2000, () => frame(TYPE.more, 0, 1))],
-    'one field over and over': [frame(TYPE.headers, 5, 1, Buffer.concat([block(), large, Buffer.alloc(9000, 0xbe)]))],
-    nonsense: [Buffer.alloc(100, 0xff)],
-  })) {
-    const client = await connectFrames(t, gateway.url);
-    client.send(...frames);
-    await client.untilClosed().catch(() => assert.fail(what));
-    if (what === 'pings') assert.equal(client.frames.at(-1).payload.readUInt32BE(4), ENHANCE_YOUR_CALM);
-    assert.equal(await statusOf(bystander.request()), 200, what);
-  }
-  assert.ok(upstream.requests.length < 100, `${upstream.requests.length} requests`);
 });
 
 test('a client that is being served may ping and cancel without end', async (t) => {

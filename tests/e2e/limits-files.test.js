@@ -3,14 +3,11 @@ import assert from 'node:assert/strict';
 import { generateKeyPairSync } from 'node:crypto';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
-import { recordLines, tempDir, tempFile, throttle } from './support/index.js';
-import { cap, HUGE, MIB, rule, text } from './support/limits.js';
+import { recordLines, shortener, tempDir, tempFile, throttle } from './support/index.js';
+import { cap, CAPPED_ONLY, HUGE, MIB, rule, text } from './support/limits.js';
 
 const list = (length, item) => JSON.stringify(Array.from({ length }, (_, i) => item(i)));
 const lines = (length, line) => Array.from({ length }, (_, i) => `${line(i)}\n`).join('');
-
-/** A sanitizer run has no cap, and would spend minutes on getting as far as the larger limits. */
-const CAPPED_ONLY = { skip: process.env.THROTTLE_SANITIZER ? 'it needs the cap' : false };
 
 function assertRefused({ code, stdout, stderr }, place, message) {
   assert.ok(stderr.length < 1000, 'the error repeats the input');
@@ -29,6 +26,8 @@ test('a policy past a limit is refused with its place and the limit', async (t) 
     ['dotted keys in tables', `${`x={${'a.'.repeat(250)}`.repeat(100)}a=1${'}'.repeat(100)}`, /nested.* 32 levels/],
     ['a long key of a long list', `${text(MIB)} = [${'1,'.repeat(10_000)}]`, /unknown key/],
     ['a regex', rule(`match = '/{a:${'.{1000}'.repeat(200)}}'`), /regex is too large/],
+    ['optional repeats', rule(`match = '/{a:${'a{0,1000}'.repeat(200)}}'`), /regex is too large/],
+    ['all regexes', rule(`match = ${list(1000, (i) => `/{a:${i}${'a{1000}'.repeat(200)}}`)}`), /together take more/],
     ['rules', Array.from({ length: 30_000 }, (_, i) => rule('', { name: `r${i}` })).join(''), /rules: keep to 10000/],
     ['a name', rule('', { name: text(MIB) }), /up to 64 bytes/],
     ['limits in a list', limit(list(10_000, (i) => `1/${i + 1}s`)), /at most 8/],
@@ -84,13 +83,16 @@ test('an endless file is refused', async (t) => {
   }
 });
 
-test('a set of too many keys is refused', async (t) => {
+test('a set of too many keys, or with too large a key, is refused', async (t) => {
   const key = generateKeyPairSync('ed25519').publicKey.export({ format: 'jwk' });
-  const cwd = tempDir(t, {
-    'keys.json': `{"keys":${list(1001, (kid) => ({ ...key, kid: String(kid) }))}}`,
-    'policy.toml': `jwt.keys = "keys.json"\n${rule()}`,
-  });
-  assertRefused(await throttle(['check', '--config', 'policy.toml'], { cap, cwd }), /keys\.json/, /keep to 1000/);
+  const n = Buffer.alloc(MIB / 2, 0xff).toString('base64url');
+  for (const [keys, message] of [
+    [list(1001, (kid) => ({ ...key, kid: String(kid) })), /keep to 1000/],
+    [list(1, () => ({ kty: 'RSA', e: 'AQAB', n })), /2048 to 8192/],
+  ]) {
+    const cwd = tempDir(t, { 'keys.json': `{"keys":${keys}}`, 'policy.toml': `jwt.keys = "keys.json"\n${rule()}` });
+    assertRefused(await throttle(['check', '--config', 'policy.toml'], { cap, cwd }), /keys\.json/, message);
+  }
 });
 
 test('an import past a limit is refused with its file and the limit', CAPPED_ONLY, async (t) => {
@@ -143,6 +145,7 @@ test('replay skips a line past a limit, says why, and reads on', async (t) => {
   for (const [name, line, cause] of [
     ['a line of twice the memory', Buffer.concat([megabytes((2 * cap.bytes) / MIB), gzipSync('\n')]), /than 256 KiB/],
     ['nesting', gzipSync(`{"a":${'['.repeat(250_000)}\n`), /deep/],
+    ['wrappers', gzipSync(`${'2030-01-01T00:00:00Z stdout F '.repeat(8000)}${record(1500)}`), /layout/],
     ['a time', gzipSync(record(HUGE)), /time_ms/],
   ]) {
     await t.test(name, async () => {
@@ -152,6 +155,24 @@ test('replay skips a line past a limit, says why, and reads on', async (t) => {
       const { requests, refused, skipped, skipped_lines } = JSON.parse(stdout);
       assert.deepEqual([requests, refused, skipped, skipped_lines[0].line], [2, 1, 1, 2]);
       assert.match(skipped_lines[0].cause, cause);
+    });
+  }
+});
+
+test('an import of links skips a row past a limit, says why, and reads on', async (t) => {
+  const db = `${tempDir(t)}/links.db`;
+  const importing = (file, input) => shortener(['import', '--db', db, '--owner', 'ada', file], { cap, input });
+  assertRefused(await importing('/dev/zero'), /^shortener: /, /no row names the columns/);
+  for (const [at, [name, row, cause]] of [
+    ['a line', text(4 * MIB), /longer than 65536 bytes/],
+    ['clicks', `a,https://a.example/,${HUGE}0,`, /clicks/],
+    ['a date', 'a,https://a.example/,1,10000-01-01', /date|time/],
+  ].entries()) {
+    await t.test(name, async () => {
+      const input = `code,url,clicks,created_at\n${row}\ngood${at},https://a.example/,1,\n`;
+      const { code, stdout, stderr } = await importing('-', input);
+      assert.deepEqual([code, stdout.split('\n')[0]], [1, '1 imported, 0 already there, 1 skipped']);
+      assert.match(stderr, cause);
     });
   }
 });

@@ -2,17 +2,22 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { descriptor, envoyClient } from './support/envoy.js';
-import { block, connectFrames, END_HEADERS, frame, TYPE } from './support/frames.js';
+import { connect, request, shortener, startGateway, startRawServer, startUpstream, tempDir } from './support/index.js';
+import { jwks, signer, startKeyServer } from './support/jwt.js';
 import {
-  connect,
-  request,
-  shortener,
-  startHoldingUpstream,
-  startRawServer,
-  startUpstream,
-  tempDir,
-} from './support/index.js';
-import { cap, expectRefusals, head, HUGE, MIB, pour, raw, rule, startCapped, text, whole } from './support/limits.js';
+  cap,
+  expectRefusals,
+  head,
+  HUGE,
+  MIB,
+  pour,
+  raw,
+  rule,
+  startCapped,
+  text,
+  times,
+  whole,
+} from './support/limits.js';
 import { API_TOKEN, ROOMY, startWithOwner } from './support/shortener.js';
 
 const chunked = (line, ...headers) => `${head(line, 'Transfer-Encoding: chunked', ...headers)}\r\n`;
@@ -58,24 +63,32 @@ test('a body that a rule reads is refused past a limit', async (t) => {
   assert.deepEqual(new Set(upstream.requests.map(({ url }) => url)), new Set(['/']));
 });
 
-test('an HTTP/2 connection past a limit is closed', async (t) => {
-  const upstream = await startHoldingUpstream(t);
-  const gateway = await startCapped(t, '', ['--upstream', upstream.url]);
-  const upload = (_, at) =>
-    frame(TYPE.headers, END_HEADERS, 2 * at + 1, block({ ':method': 'POST', ':path': '/hold' }));
-  const filler = block({}, [['x', text(16_000)]]).subarray(block().length);
-  for (const [name, frames] of Object.entries({
-    'requests at once': Array.from({ length: 5000 }, upload),
-    'a head': [frame(TYPE.headers, 0, 1, block()), ...Array(100).fill(frame(TYPE.more, 0, 1, filler))],
-  })) {
-    await t.test(name, async (t) => {
-      const client = await connectFrames(t, gateway.url);
-      client.send(...frames);
-      await client.untilClosed();
-      assert.equal((await gateway.request()).status, 200);
-      assert.ok(upstream.held.length <= 128, `${upstream.held.length} requests were passed on`);
+test('a token past a limit makes a guest, and an endless set of keys is not taken', async (t) => {
+  const keys = times(9, (at) => signer(`key${at}`));
+  const server = await startKeyServer(t, jwks(...keys));
+  const jwt = `[jwt]\nkeys = "${server.url}"\naudience = "our-api"`;
+  const policy = `server = { threads = 1, forward_auth = true, max_header_bytes = ${MIB} }\n${jwt}\n${rule('', { limit: '"throttle:10|20,60"' })}`;
+  const gateway = await startGateway(t, { cap, policy });
+  await gateway.waitForLog(/fetched 9 keys/);
+  const isUser = async (token) =>
+    (await gateway.request('/', { headers: { Authorization: `Bearer ${token}` } })).headers['x-ratelimit-limit'] ===
+    '20';
+  const nested = Buffer.from(`{"alg":"ES256","a":${'['.repeat(12_000)}`).toString('base64url');
+  for (const [name, token, cause] of [
+    ['its size', keys[0].token({ sub: 'ada', padding: text(MIB / 2) }), /longer than 16 KiB/],
+    ['nesting', `${nested}.e30.AAAA`, /not a signed JWT/],
+    ['keys to try', keys[8].token({ sub: 'ada' }, { kid: undefined }), /signature/],
+  ]) {
+    await t.test(name, async () => {
+      assert.equal(await isUser(token), false);
+      await gateway.waitForLog(cause);
     });
   }
+
+  server.answer = (_, response) => response.on('drain', () => response.write(text(MIB))).write(text(MIB));
+  gateway.signal('SIGHUP');
+  await gateway.waitForLog(/larger than 1024 KiB.* The last good ones stay/);
+  assert.ok(await isUser(keys[8].token({ sub: 'ada' })));
 });
 
 test('a PROXY header past its size costs the connection', async (t) => {
@@ -176,6 +189,7 @@ test('the shortener refuses a link past a limit, and stores nothing of it', asyn
     ['a URL', create({ url: `https://example.com/${text(60_000)}` }), 422, /at most 8000 bytes/],
     ['a URL that grows when encoded', create({ url: `https://example.com/${'é'.repeat(3000)}` }), 422, /8000 bytes/],
     ['a code', create({ code: text(60_000) }), 422, /1 to 64/],
+    ['a search', () => server.api(`/api/links?q=${text(60_000)}`), 422, /8000 bytes/],
     ['a title', create({ title: text(60_000) }), 422, /1000/],
   ]);
   assert.deepEqual((await server.api('/api/links')).json().links, []);

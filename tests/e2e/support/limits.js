@@ -1,8 +1,12 @@
 // For input far past the limits of docs/limits.md, to programs that die if they spend much memory or time on it.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import http2 from 'node:http2';
 import { request } from './http.js';
 import { startGateway } from './programs.js';
+import { defer } from './scope.js';
 import { connect } from './sockets.js';
+import { TIMEOUT_MS } from './wait.js';
 
 /** @import { RequestOptions } from './http.js' */
 /** @import { Scope } from './scope.js' */
@@ -12,6 +16,12 @@ import { connect } from './sockets.js';
 export const MIB = 1 << 20;
 export const HUGE = 10 ** 15;
 export const cap = { bytes: 128 * MIB, cpuSeconds: 5 };
+
+/** A sanitizer run has no cap, and would spend minutes on getting as far as the larger limits. */
+export const CAPPED_ONLY = { skip: process.env.THROTTLE_SANITIZER ? 'it needs the cap' : false };
+
+/** @type {<T>(count: number, make: (at: number) => T) => T[]} */
+export const times = (count, make) => Array.from({ length: count }, (_, at) => make(at));
 
 /** @param {number} length */
 export const text = (length) => 'a'.repeat(length);
@@ -58,6 +68,33 @@ export const raw = (opening, filler) => async (scope, url) => {
 
 /** @type {(target: string, options?: RequestOptions) => Send} */
 export const whole = (target, options) => (_, url) => request(url, { target, ...options });
+
+/**
+ * Sends that many requests at once, over as many HTTP/2 connections as it takes. The list grows as they are answered.
+ * @param {Scope} scope
+ * @param {string} url
+ * @param {number} count
+ * @param {http2.OutgoingHttpHeaders} headers
+ */
+export async function openStreams(scope, url, count, headers) {
+  const STREAMS_OF_A_CONNECTION = 128;
+  /** @type {Array<{status?: number, body: string}>} */
+  const answers = [];
+  for (let left = count; left > 0; left -= STREAMS_OF_A_CONNECTION) {
+    const session = http2.connect(url).on('error', () => {});
+    defer(scope, () => session.destroy());
+    await once(session, 'remoteSettings', { signal: AbortSignal.timeout(TIMEOUT_MS) });
+    times(Math.min(left, STREAMS_OF_A_CONNECTION), () => session.request(headers)).forEach((stream) => {
+      stream
+        .on('error', () => {})
+        .on('response', ({ ':status': status }) => {
+          let body = '';
+          stream.on('data', (piece) => (body += piece)).on('end', () => answers.push({ status, body }));
+        });
+    });
+  }
+  return answers;
+}
 
 /**
  * @param {{test(name: string, body: (t: Scope) => Promise<void>): Promise<void>}} t

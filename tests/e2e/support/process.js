@@ -12,6 +12,7 @@ import { TIMEOUT_MS, waitUntil } from './wait.js';
  * @property {string} [cwd]
  * @property {string | Buffer} [input] standard input
  * @property {{bytes: number, cpuSeconds: number}} [cap] on its heap and stacks, and on its time; none under a sanitizer
+ * @property {number} [openFiles] as `ulimit -n`
  */
 
 const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
@@ -69,10 +70,12 @@ export class Process {
    * @param {string[]} args
    * @param {Options} options
    */
-  constructor(file, args, { env, cwd, input, cap }) {
+  constructor(file, args, { env, cwd, input, cap, openFiles }) {
     this.name = basename(file);
-    if (cap && !process.env.THROTTLE_SANITIZER) {
-      args = [`--data=${cap.bytes}`, `--cpu=${cap.cpuSeconds}`, '--', file, ...args];
+    const limits = openFiles ? [`--nofile=${openFiles}`] : [];
+    if (cap && !process.env.THROTTLE_SANITIZER) limits.push(`--data=${cap.bytes}`, `--cpu=${cap.cpuSeconds}`);
+    if (limits.length > 0) {
+      args = [...limits, '--', file, ...args];
       file = tool('prlimit');
     }
     this.child = spawn(file, args, { cwd, env: { ...CLEAN_ENV, ...env }, detached: true });
