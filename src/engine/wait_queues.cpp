@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 #include "engine/settlement.hpp"
 #include "store/owned_batch.hpp"

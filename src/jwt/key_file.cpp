@@ -13,6 +13,7 @@
 
 #include "base/errors.hpp"
 #include "base/file.hpp"
+#include "base/text.hpp"
 #include "jwt/c_api.hpp"
 #include "jwt/encoding.hpp"
 

@@ -71,6 +71,10 @@ test('a project builds and runs against the installed library, with every snippe
   assert.match(stdout, /^2 left\n1 left\n0 left\ntry again in \d+ ms\n$/);
 });
 
+const LIBRARY_MODULES = read('CMakeLists.txt')
+  .match(/THROTTLE_LIBRARY_MODULES (.+)\)/)[1]
+  .split(' ')
+  .sort();
 const onDebian12 = readFileSync('/etc/os-release', 'utf8').includes('bookworm');
 
 /** The Debian packages of the files that CMake has found and of the headers that `folders` include. */
@@ -97,16 +101,15 @@ test('FetchContent brings the library alone, with C++20 and none of our flags', 
   await cmake('-S', project, '-B', build, '-G', 'Ninja', ...options);
 
   const commands = JSON.parse(readFileSync(join(build, 'compile_commands.json'), 'utf8'));
-  const files = commands.map(({ file }) => file);
-  assert.ok(files.includes(sourceFile('src/library/limiter.cpp')));
-  const isNotTheLibrary = (file) => ['apps', 'tests', 'src/http'].some((folder) => file.startsWith(sourceFile(folder)));
-  assert.deepEqual(files.filter(isNotTheLibrary), []);
+  const files = commands.map(({ file }) => file).filter((file) => file !== join(project, 'main.cpp'));
+  const modules = files.map((file) => file.match(/\/src\/(\w+)\/CMakeFiles\/.*\/Unity\//)?.[1] ?? file);
+  assert.deepEqual(modules.sort(), LIBRARY_MODULES, 'one unity file for each module, as in the build that is tested');
 
   const cache = readFileSync(join(build, 'CMakeCache.txt'), 'utf8');
   assert.deepEqual(cache.match(/^(SQLite3|CLI11|nghttp2|prometheus|httplib|yaml|pq)_\w+/gm), null);
   await t.test('the manual lists each package that it uses', { skip: !onDebian12 }, async () => {
-    const modules = readdirSync(join(build, '_deps/throttle-build/src')).map((name) => sourceFile(`src/${name}`));
-    const used = await packagesUsed(cache, modules);
+    const folders = modules.map((name) => sourceFile(`src/${name}`));
+    const used = await packagesUsed(cache, folders);
     assert.ok(used.includes('libhiredis-dev') && used.includes('libspdlog-dev'), used.join(' '));
     const listed = packagesOfTheManual();
     assert.deepEqual(
