@@ -30,7 +30,7 @@ include(cmake/modules.cmake)
 
 # Each module may use only those before it.
 set(THROTTLE_LIBRARY_MODULES base limit usage net store jwt policy engine insight library)
-set(THROTTLE_SERVER_MODULES http admin service)
+set(THROTTLE_SERVER_MODULES uring http admin service)
 set(THROTTLE_TOOL_MODULES replay draft import)
 
 foreach(module IN LISTS THROTTLE_LIBRARY_MODULES)

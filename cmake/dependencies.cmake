@@ -16,6 +16,7 @@ find_library(LIBCCTZ cctz REQUIRED)
 
 if(THROTTLE_PROGRAMS OR THROTTLE_GATEWAY)
   pkg_check_modules(nghttp2 REQUIRED IMPORTED_TARGET libnghttp2)
+  pkg_check_modules(uring REQUIRED IMPORTED_TARGET liburing)
   pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
   find_path(PROTOZERO protozero/pbf_reader.hpp REQUIRED)
   find_program(ESBUILD esbuild REQUIRED)

@@ -33,7 +33,7 @@ need_library() {
 need_gateway() {
   need_library
   program esbuild
-  library libnghttp2-dev libprotozero-dev prometheus-cpp-dev
+  library libnghttp2-dev libprotozero-dev liburing-dev prometheus-cpp-dev
 }
 
 need_build() {

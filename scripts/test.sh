@@ -14,6 +14,7 @@ else
   features+=(tests/*.test.js)
 fi
 if [[ $sanitizer == thread ]]; then
+  export THROTTLE_IO_URING=off # so both ways are tested, and this sanitizer sees each read and send
   suites="^($(scripts/concurrent-suites.sh | paste -sd '|'))\\."
   mapfile -t features < <(grep -lE 'Promise\.all|threads ?=|adminUrl|Redis' "${features[@]}")
 fi

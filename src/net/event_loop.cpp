@@ -2,7 +2,6 @@
 
 #include <ev.h>
 
-#include <array>
 #include <cerrno>
 #include <list>
 #include <mutex>
@@ -14,6 +13,7 @@
 #include "base/text.hpp"
 #include "net/hangups.hpp"
 #include "net/timer.hpp"
+#include "net/transfers.hpp"
 
 namespace throttle::net {
 
@@ -57,8 +57,8 @@ struct EventLoop::State {
   }
 
   void begin_next_iteration() {
+    transfers->receive_all();
     ev_idle_stop(loop.get(), &no_waiting);
-    ev_check_stop(loop.get(), &after_wait);
     while (Deferred* const due = postponed.next->owner) {
       due->cancel();
       due->schedule();
@@ -75,14 +75,16 @@ struct EventLoop::State {
   std::list<Signal> signals;
   Deferred::Link deferred{nullptr, &deferred, &deferred};
   Deferred::Link postponed{nullptr, &postponed, &postponed};
+  std::unique_ptr<Transfers> transfers;
   std::unique_ptr<Hangups> hangups;
   std::mutex mutex;
   std::vector<Task> posted;
-  std::array<char, 65'536> read_buffer{};
 };
 
-EventLoop::EventLoop(Clock clock) : clock_{std::move(clock)}, state_{std::make_unique<State>()} {
+EventLoop::EventLoop(Clock clock, std::unique_ptr<SocketCalls> calls)
+    : clock_{std::move(clock)}, state_{std::make_unique<State>()} {
   if (!state_->loop) throw std::system_error{errno, std::generic_category(), "cannot make an event loop"};
+  state_->transfers = std::make_unique<Transfers>(*this, calls ? std::move(calls) : std::make_unique<SocketCalls>());
   ev_set_userdata(native(), this);
   ev_set_loop_release_cb(native(), nullptr, [](struct ev_loop* loop) noexcept { State::owner_of(loop).now_.reset(); });
   ev_async_init(&state_->wakeup, [](struct ev_loop* loop, ev_async*, int) { State::of(loop).run_posted(); });
@@ -98,6 +100,7 @@ EventLoop::EventLoop(Clock clock) : clock_{std::move(clock)}, state_{std::make_u
                 [](struct ev_loop* loop, ev_check*, int) { State::of(loop).begin_next_iteration(); });
   // After the sockets' callbacks, so that newcomers go first.
   ev_set_priority(&state_->after_wait, EV_MINPRI);
+  ev_check_start(native(), &state_->after_wait);
 }
 
 EventLoop::~EventLoop() {
@@ -143,7 +146,7 @@ void EventLoop::on_signal(int signal, Task task) {
 
 struct ev_loop* EventLoop::native() const { return state_->loop.get(); }
 
-std::span<char> EventLoop::read_buffer() const { return state_->read_buffer; }
+Transfers& EventLoop::transfers() const { return *state_->transfers; }
 
 Hangups& EventLoop::hangups() {
   if (!state_->hangups) state_->hangups = std::make_unique<Hangups>(*this);
@@ -156,7 +159,6 @@ void Deferred::schedule_next_iteration() {
   EventLoop::State& state = *loop_.state_;
   join(state.postponed);
   ev_idle_start(loop_.native(), &state.no_waiting);
-  ev_check_start(loop_.native(), &state.after_wait);
 }
 
 void Deferred::join(Link& queue) {

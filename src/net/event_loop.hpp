@@ -4,9 +4,9 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <span>
 
 #include "base/clock.hpp"
+#include "net/socket_calls.hpp"
 
 struct ev_loop;
 
@@ -18,9 +18,10 @@ using Task = std::function<void()>;
 void log_exception() noexcept;
 
 /// For callbacks from C, and wherever else one failure must not end the process.
-inline void run_logging_exceptions(const Task& task) noexcept {
+template <typename Work>
+void run_logging_exceptions(const Work& work) noexcept {
   try {
-    task();
+    work();
   } catch (...) {
     log_exception();
   }
@@ -29,6 +30,7 @@ inline void run_logging_exceptions(const Task& task) noexcept {
 class Deferred;
 class Hangups;
 class Timer;
+class Transfers;
 
 /// Waits for sockets and timers, and runs their callbacks on the thread that calls run(). Whatever is made with a loop
 /// is used on that thread (or while the loop is not running) and destroyed before the loop. An exception from a
@@ -38,7 +40,8 @@ class EventLoop {
   using Clock = std::function<base::Instant()>;
 
   /// With a `clock`, now() and the timers follow that and not the system's. Whoever moves it must wake the loop.
-  explicit EventLoop(Clock clock = {});
+  /// Its streams read and send through `calls`, or without those by a system call each.
+  explicit EventLoop(Clock clock = {}, std::unique_ptr<SocketCalls> calls = nullptr);
   /// Posted tasks that have not run are dropped.
   ~EventLoop();
   EventLoop(const EventLoop&) = delete;
@@ -59,9 +62,9 @@ class EventLoop {
   /// Runs `task` on this loop whenever the process gets that signal. Only one loop may watch a signal.
   void on_signal(int signal, Task task);
 
-  /// For this module's own classes: the libev loop, and the one buffer that all of its streams read into.
+  /// For this module's own classes.
   struct ev_loop* native() const;
-  std::span<char> read_buffer() const;
+  Transfers& transfers() const;
   Hangups& hangups();
 
  private:

@@ -12,7 +12,7 @@
 namespace throttle::net {
 namespace {
 
-bool would_block() { return errno == EAGAIN || errno == EINTR; }
+bool would_block(std::ptrdiff_t result) { return result == -EAGAIN || result == -EINTR; }
 
 }  // namespace
 
@@ -39,7 +39,7 @@ void Stream::fail_on_exception(Work work) {
 Stream::Stream(EventLoop& loop, Handler& handler)
     : loop_{loop},
       handler_{handler},
-      reader_{loop, Watcher::For::reading, [this] { fail_on_exception([this] { receive(); }); }},
+      reader_{loop, Watcher::For::reading, [this] { loop_.transfers().add(SocketCall::Kind::receive, *this); }},
       writer_{loop, Watcher::For::writing, [this] { fail_on_exception([this] { send(); }); }},
       flush_{loop, [this] { fail_on_exception([this] { send(); }); }} {}
 
@@ -154,6 +154,7 @@ void Stream::drop() {
   reader_.stop();
   writer_.stop();
   flush_.cancel();
+  loop_.transfers().forget(*this);
   connector_.reset();
   tls_.reset();
   if (std::exchange(hangup_watched_, false)) loop_.hangups().forget(socket_);
@@ -178,16 +179,20 @@ void Stream::shrink(std::size_t if_over) {
   if (tls_) release(tls_->outgoing());
 }
 
+void Stream::finish(SocketCall::Kind kind, const SocketCall& call) {
+  fail_on_exception([&] {
+    kind == SocketCall::Kind::send ? finish_sending(call.result) : finish_receiving(call.result, call.bytes.data());
+  });
+}
+
 // One read for each time that the socket is ready: if more is waiting, the next iteration finds it.
-void Stream::receive() {
-  const std::span<char> buffer = loop_.read_buffer();
-  const ssize_t size = recv(socket_.descriptor(), buffer.data(), buffer.size(), 0);
-  if (size > 0) {
-    const std::string_view data{buffer.data(), static_cast<std::size_t>(size)};
+void Stream::finish_receiving(std::ptrdiff_t result, const char* bytes) {
+  if (result > 0) {
+    const std::string_view data{bytes, static_cast<std::size_t>(result)};
     return tls_ ? receive_encrypted(data) : handler_.on_data(data);
   }
-  if (size < 0 && would_block()) return;
-  if (size < 0) return fail(describe_error(errno));
+  if (would_block(result)) return;
+  if (result < 0) return fail(describe_error(static_cast<int>(-result)));
   // A send that met a reset has taken the error that this read would have had. EPIPE comes only after an orderly end.
   if (send_error_ != 0 && send_error_ != EPIPE) return fail(describe_error(send_error_));
   if (!connected_) return fail("the connection was closed during the TLS handshake");
@@ -232,30 +237,36 @@ bool Stream::encrypt_output() {
   return true;
 }
 
+std::string& Stream::wire() { return tls_ ? tls_->outgoing() : output_; }
+
+std::span<char> Stream::due() { return std::span{wire()}.subspan(sent_); }
+
 void Stream::send() {
   if (tls_ && !tls_->unread.empty()) return receive_encrypted(std::exchange(tls_->unread, {}));
   if (!socket_ || !writing_) return;
   if (send_error_ != 0) return report_send_error();
   if (tls_ && !encrypt_output()) return fail(tls_->error());
-  std::string& wire = tls_ ? tls_->outgoing() : output_;
-  const std::size_t due = wire.size() - sent_;
-  const ssize_t size = due == 0 ? 0 : ::send(socket_.descriptor(), wire.data() + sent_, due, MSG_NOSIGNAL);
-  if (size < 0 && would_block()) return writer_.start();
-  if (size < 0) {
-    send_error_ = errno;
+  due().empty() ? finish_sending(0) : loop_.transfers().add(SocketCall::Kind::send, *this);
+}
+
+void Stream::finish_sending(std::ptrdiff_t result) {
+  if (would_block(result)) return writer_.start();
+  if (result < 0) {
+    send_error_ = static_cast<int>(-result);
     return report_send_error();
   }
 
-  sent_ += static_cast<std::size_t>(size);
-  position_ += static_cast<std::size_t>(size);
-  if (sent_ >= wire.size() / 2) wire.erase(0, std::exchange(sent_, 0));
-  if (wire.empty()) {
+  sent_ += static_cast<std::size_t>(result);
+  position_ += static_cast<std::size_t>(result);
+  if (sent_ >= wire().size() / 2) wire().erase(0, std::exchange(sent_, 0));
+  if (wire().empty()) {
     writer_.stop();
-    if (connected_ && std::exchange(ending_, false)) shutdown(socket_.descriptor(), SHUT_WR);
+    // With a flush to come, more may have been written than is on the wire.
+    if (connected_ && !flush_.scheduled() && std::exchange(ending_, false)) shutdown(socket_.descriptor(), SHUT_WR);
   } else {
     writer_.start();
   }
-  if (size > 0 && connected_) handler_.on_sent();
+  if (result > 0 && connected_) handler_.on_sent();
 }
 
 // Not before all has been read that the peer said before it hung up.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "net/resolver.hpp"
 #include "net/socket.hpp"
 #include "net/tls.hpp"
+#include "net/transfers.hpp"
 #include "net/watcher.hpp"
 
 namespace throttle::net {
@@ -91,7 +93,7 @@ class Stream {
   /// The system has no room for the unsent output, or has refused it.
   bool blocked() const { return writer_.active() || send_error_ != 0; }
 
-  /// Back-pressure. A stream reads from the start.
+  /// Back-pressure. A stream reads from the start. Stopped by another stream's handler, it may bring one more piece.
   void set_reading(bool reading);
   bool reading() const { return reading_; }
 
@@ -123,6 +125,7 @@ class Stream {
 
  private:
   friend class Hangups;
+  friend class Transfers;
   struct Tls;
 
   template <typename Work>
@@ -133,11 +136,15 @@ class Stream {
   void start_connecting(const base::Endpoint& endpoint, const TlsContext* tls, NameService names,
                         std::vector<base::IpAddress> addresses);
   void attach(Socket socket);
-  void receive();
+  void finish(SocketCall::Kind kind, const SocketCall& call);
+  void finish_receiving(std::ptrdiff_t result, const char* bytes);
   void receive_encrypted(std::string_view data);
   void receive_end(bool in_order);
   bool encrypt_output();
+  std::string& wire();
+  std::span<char> due();
   void send();
+  void finish_sending(std::ptrdiff_t result);
   void send_last_words();
   void drop();
   void report_send_error();
@@ -150,6 +157,7 @@ class Stream {
   Watcher reader_;
   Watcher writer_;
   Deferred flush_;
+  Transfers::Places places_{};
   std::string output_;
   std::size_t sent_ = 0;  ///< Of the bytes that go on the wire.
   std::unique_ptr<Connector> connector_;

@@ -1,2 +1,2 @@
-throttle_module(service throttle_library throttle_http throttle_admin)
+throttle_module(service throttle_library throttle_http throttle_admin throttle_uring)
 target_include_directories(throttle_service SYSTEM PRIVATE ${PROTOZERO})

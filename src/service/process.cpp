@@ -13,8 +13,11 @@
 #include <fstream>
 #include <string>
 
+#include "base/errors.hpp"
+#include "base/text.hpp"
 #include "net/socket.hpp"
 #include "net/socket_address.hpp"
+#include "uring/socket_calls.hpp"
 
 namespace throttle::service {
 namespace {
@@ -41,7 +44,7 @@ net::DescriptorBudget& descriptor_budget() {
 
 void prepare_process(int threads) {
   constexpr std::int64_t kForFiles = 32;
-  constexpr std::int64_t kForEachThread = 6;  // Its loop, name lookups and Redis.
+  constexpr std::int64_t kForEachThread = 7;  // Its loop and ring, name lookups and Redis.
   descriptor_budget().keep_back(kForFiles + kForEachThread * threads);
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
@@ -49,6 +52,14 @@ void prepare_process(int threads) {
   }
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+}
+
+std::unique_ptr<net::SocketCalls> socket_calls_for_worker() {
+  const char* const variable = std::getenv("THROTTLE_IO_URING");
+  const std::string choice = base::lower_cased(variable != nullptr ? variable : "");
+  if (choice == "off") return nullptr;
+  if (choice.empty() || choice == "on") return uring::open_socket_calls();
+  throw base::UsageError{"THROTTLE_IO_URING must be on or off, not \"" + base::printable(variable) + '"'};
 }
 
 EarlySighup::EarlySighup() : has_come_{sighup_has_come} {

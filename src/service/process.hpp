@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <string_view>
 
 #include "net/descriptor_budget.hpp"
@@ -16,6 +17,10 @@ net::DescriptorBudget& descriptor_budget();
 /// Lifts the soft limit on open files to the hard one, keeps some back for that many worker threads and for reloads,
 /// and keeps a closed log pipe or a limit on the size of files from ending the process.
 void prepare_process(int threads);
+
+/// Through io_uring, unless the system forbids that or THROTTLE_IO_URING is "off": then null.
+/// Throws base::UsageError if that variable is neither "on" nor "off".
+std::unique_ptr<net::SocketCalls> socket_calls_for_worker();
 
 /// From its making until a loop watches SIGHUP, that signal is noted, where it would end the process.
 class EarlySighup {

@@ -11,7 +11,8 @@ constexpr base::Millis kIdleCheckInterval = 2;
 
 Worker::Worker(library::Runtime& runtime, std::shared_ptr<const Edge> edge, engine::Observer* observer,
                std::atomic<std::size_t>& running_servers, Role role)
-    : store_{role == Role::control ? runtime.backend().open_for_operator(loop_) : runtime.backend().open(loop_)},
+    : loop_{{}, role == Role::worker ? socket_calls_for_worker() : nullptr},
+      store_{role == Role::control ? runtime.backend().open_for_operator(loop_) : runtime.backend().open(loop_)},
       engine_{runtime.policy(),
               store_.get(),
               observer,

@@ -17,9 +17,9 @@ import { TIMEOUT_MS, waitUntil } from './wait.js';
 
 const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
 const SANITIZER_REPORT = /(ERROR|WARNING|FATAL): \w+Sanitizer|:\d+:\d+: runtime error: /;
-// A developer's own settings must not reach the programs under test.
+// A developer's own settings must not reach the programs under test, but for the one that chooses what is tested.
 const CLEAN_ENV = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(THROTTLE|SHORTENER)_/.test(name)),
+  Object.entries(process.env).filter(([name]) => !/^(THROTTLE|SHORTENER)_(?!IO_URING$)/.test(name)),
 );
 
 /** @type {Set<Process>} */

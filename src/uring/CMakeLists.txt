@@ -1,0 +1,1 @@
+throttle_module(uring throttle_net PkgConfig::uring)

@@ -1,0 +1,1 @@
+throttle_tests(uring throttle_uring)
