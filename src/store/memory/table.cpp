@@ -8,8 +8,9 @@ namespace {
 
 // Shares of the slots in use, in per cent.
 constexpr std::size_t kLoadAfterRebuild = 62;
-constexpr std::size_t kLoadOfFullStore = 78;
-constexpr std::size_t kHighestLoad = 83;
+constexpr std::size_t kLoadBeforeGrowing = 83;
+constexpr std::size_t kLoadOfFullStore = 88;
+constexpr std::size_t kHighestLoad = 94;  // Of a shard to which chance gave more than its share of a full store.
 
 constexpr std::size_t kFewestSlots = 4096 / sizeof(Slot);
 constexpr std::size_t kEvictionSample = 32;
@@ -23,7 +24,7 @@ Slot& Table::add(std::uint64_t fingerprint, const Insertion& insertion) {
   for (int i = 0; i < 2 && size_ > 0 && budget_.keys.load(std::memory_order_relaxed) >= budget_.max_keys; ++i) {
     evict_one(insertion);
   }
-  if (slots_at_load(size_ + 1, kHighestLoad) > slots_.size() && !make_room(insertion)) {
+  if (is_crowded() && !make_room(insertion)) {
     if (insertion.counts_evictions) budget_.evictions.fetch_add(1, std::memory_order_relaxed);
     return forgotten_ = {};
   }
@@ -31,20 +32,29 @@ Slot& Table::add(std::uint64_t fingerprint, const Insertion& insertion) {
   ++size_;
   budget_.keys.fetch_add(1, std::memory_order_relaxed);
   newcomers_[insertions_++ % newcomers_.size()] = fingerprint;
-  Slot& slot = probe(fingerprint);
-  slot.fingerprint = fingerprint;
-  return slot;
+  return place({.fingerprint = fingerprint});
+}
+
+// Moves the rest of the run on by one.
+Slot& Table::place(const Slot& slot) {
+  const std::size_t first = probe(slot.fingerprint);
+  Slot carried = slot;
+  for (std::size_t index = first; carried.fingerprint != 0; index = after(index)) std::swap(carried, slots_[index]);
+  return slots_[first];
+}
+
+bool Table::is_crowded() const {
+  return slots_at_load(size_ + 1, slots_.size() < full_capacity() ? kLoadBeforeGrowing : kHighestLoad) > slots_.size();
 }
 
 // Moves later slots of the run back into the gap, so that no tombstone slows a search.
 void Table::erase(Slot& slot) {
   logs_.release(slot);
   auto gap = static_cast<std::size_t>(&slot - slots_.data());
-  for (std::size_t index = after(gap); slots_[index].fingerprint != 0; index = after(index)) {
-    const std::size_t home = home_of(slots_[index].fingerprint);
-    const bool stays = gap < index ? gap < home && home <= index : gap < home || home <= index;
-    if (!stays) slots_[std::exchange(gap, index)] = slots_[index];
-  }
+  const auto is_displaced = [&](std::size_t index) {
+    return slots_[index].fingerprint != 0 && home_of(slots_[index].fingerprint) != index;
+  };
+  for (; is_displaced(after(gap)); gap = after(gap)) slots_[gap] = slots_[after(gap)];
   slots_[gap] = {};
   --size_;
   budget_.keys.fetch_sub(1, std::memory_order_relaxed);
@@ -116,14 +126,13 @@ std::size_t Table::count_live(base::Millis now) const {
       std::ranges::count_if(slots_, [&](const Slot& slot) { return slot.expires_at() > now; }));
 }
 
+std::size_t Table::full_capacity() const { return slots_at_load(budget_.keys_per_shard, kLoadOfFullStore); }
+
 std::size_t Table::capacity_for(std::size_t keys) const {
   if (keys == 0) return 0;
   std::size_t capacity = slots_at_load(keys, kLoadAfterRebuild);
   // No room is kept for more keys than the store will ever hold.
-  if (std::cmp_less_equal(keys, budget_.keys_per_shard)) {
-    capacity = static_cast<std::size_t>(std::min<std::int64_t>(
-        static_cast<std::int64_t>(capacity), budget_.keys_per_shard * 100 / std::int64_t{kLoadOfFullStore}));
-  }
+  if (std::cmp_less_equal(keys, budget_.keys_per_shard)) capacity = std::min(capacity, full_capacity());
   return std::max(capacity, kFewestSlots);
 }
 
@@ -134,7 +143,7 @@ void Table::move_to(Pages pages, base::Millis now) {
   std::size_t dropped = 0;
   for (Slot& slot : old) {
     if (slot.expires_at() > now) {
-      probe(slot.fingerprint) = slot;
+      place(slot);
     } else if (slot.fingerprint != 0) {
       logs_.release(slot);
       ++dropped;

@@ -13,7 +13,8 @@
 
 namespace throttle::store {
 
-/// One shard's slots, by fingerprint, with linear probing. It takes no lock. Slots move on every insert and erase.
+/// One shard's slots, with linear probing. Each run of them is in order of fingerprint, so a search is short even in a
+/// table that is nearly full. It takes no lock. Slots move on every insert and erase.
 class Table {
  public:
   using IsNeeded = std::function<bool(std::uint64_t fingerprint)>;
@@ -25,8 +26,8 @@ class Table {
   /// Null if there is none. The slot may have expired.
   Slot* find(std::uint64_t fingerprint) {
     if (slots_.empty()) return nullptr;
-    Slot& slot = probe(fingerprint);
-    return slot.fingerprint == 0 ? nullptr : &slot;
+    Slot& slot = slots_[probe(fingerprint)];
+    return slot.fingerprint == fingerprint ? &slot : nullptr;
   }
 
   /// Starts to bring the fingerprint's slot into the cache. Alone of these, it needs no lock: a stale guess is
@@ -79,18 +80,24 @@ class Table {
   std::size_t home_of(std::uint64_t fingerprint) const { return home_among(slots_.size(), fingerprint); }
   std::size_t after(std::size_t index) const { return index + 1 == slots_.size() ? 0 : index + 1; }
 
-  /// The fingerprint's slot, or the free one where it belongs.
-  Slot& probe(std::uint64_t fingerprint) {
+  /// Where the fingerprint is, or belongs. Fingerprints wrap around as the table does, so their difference orders them.
+  std::size_t probe(std::uint64_t fingerprint) const {
+    const auto precedes = [&](std::uint64_t other) {
+      return other != 0 && static_cast<std::int64_t>(other - fingerprint) < 0;
+    };
     std::size_t index = home_of(fingerprint);
-    while (slots_[index].fingerprint != fingerprint && slots_[index].fingerprint != 0) index = after(index);
-    return slots_[index];
+    while (precedes(slots_[index].fingerprint)) index = after(index);
+    return index;
   }
 
+  Slot& place(const Slot& slot);
+  bool is_crowded() const;
   Slot& add(std::uint64_t fingerprint, const Insertion& insertion);
   bool make_room(const Insertion& insertion);
   void evict_one(const Insertion& insertion);
   bool is_newcomer(std::uint64_t fingerprint) const;
   std::size_t count_live(base::Millis now) const;
+  std::size_t full_capacity() const;
   std::size_t capacity_for(std::size_t keys) const;
   void move_to(Pages pages, base::Millis now);
 
