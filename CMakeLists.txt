@@ -24,6 +24,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   # At -O3 it raises these falsely, inside its own std::string and std::from_chars.
   add_compile_options(-Wno-restrict -Wno-stringop-overflow -Wno-array-bounds)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # It would clear a small struct with "rep stos", which takes several times as long as a call to memset.
+  add_compile_options(-mstringop-strategy=libcall)
+endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)

@@ -44,10 +44,12 @@ Fault parse_fields(std::string_view text, Strictness strictness, std::vector<bas
     const std::string_view name = take_while(kTokenChars, text);
     if (strictness == Strictness::lenient && !text.starts_with(':')) text = base::trim(text);
     if (name.empty() || !base::take_prefix(text, ":")) return kBadHeaderLine;
-    const std::string_view value = base::trim(take_while(kValueChars, text));
+    const std::string_view value = base::trim(take_value(text));
     if (!skip_line_end(text, strictness)) return kBadHeaderLine;
     if (fields.size() == kMaxHeaderLines) return kTooManyHeaders;
-    fields.push_back({name, value});
+    base::Field& field = fields.emplace_back();
+    field.name = name;
+    field.value = value;
   }
   return {};
 }
@@ -214,7 +216,7 @@ bool parse_response_head(std::string_view text, ResponseHead& head) {
   if (parse_version(text, head) || !base::take_prefix(text, " ")) return false;
   const std::string_view code = take_while(kTokenChars, text);
   head.status = base::parse_integer<int>(code).value_or(0);
-  head.reason = base::trim(take_while(kValueChars, text));
+  head.reason = base::trim(take_value(text));
   if (code.size() != 3 || head.status < 100 || !skip_line_end(text, Strictness::lenient)) return false;
   return !parse_fields(text, Strictness::lenient, head.fields) && !Controls{head}.apply();
 }

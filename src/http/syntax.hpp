@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 #include "base/text.hpp"
@@ -40,6 +41,20 @@ constexpr std::string_view take_while(Chars chars, std::string_view& text) {
   const std::string_view taken{text.data(), size};
   text.remove_prefix(size);
   return taken;
+}
+
+/// As take_while(kValueChars), but eight bytes at a time, since every header of every message comes through here.
+inline std::string_view take_value(std::string_view& text) {
+  constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
+  const std::string_view whole = text;
+  for (std::uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    const std::uint64_t below_space = word - kEachByte * ' ';
+    const std::uint64_t is_delete = (word ^ (kEachByte * 0x7f)) - kEachByte;
+    if (((below_space | is_delete) & ~word & (kEachByte * 0x80)) != 0) break;
+  }
+  take_while(kValueChars, text);
+  return whole.substr(0, whole.size() - text.size());
 }
 
 constexpr bool consists_of(Chars chars, std::string_view text) {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cstring>
 #include <ctime>
 
 #include "base/duration.hpp"
@@ -25,21 +24,9 @@ void append_number_between(std::string& out, std::string_view before, std::int64
   out.append(text.data(), static_cast<std::size_t>(end - text.data()));
 }
 
-// Eight bytes at a time, since every header of every message comes through here. It may also say so of a tab.
-bool may_have_controls(std::string_view text) {
-  constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
-  if (text.size() < sizeof kEachByte) return !consists_of(kValueChars, text);
-  const auto controls_at = [text](std::size_t at) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, text.data() + at, sizeof word);
-    const std::uint64_t below_space = word - kEachByte * ' ';
-    const std::uint64_t is_delete = (word ^ (kEachByte * 0x7f)) - kEachByte;
-    return (below_space | is_delete) & ~word & (kEachByte * 0x80);
-  };
-  const std::size_t last = text.size() - sizeof kEachByte;
-  std::uint64_t found = controls_at(last);
-  for (std::size_t at = 0; at < last; at += sizeof kEachByte) found |= controls_at(at);
-  return found != 0;
+bool has_controls(std::string_view text) {
+  take_value(text);
+  return !text.empty();
 }
 
 }  // namespace
@@ -60,7 +47,7 @@ void append_fields(std::string& out, base::Fields fields) {
     *next++ = ' ';
     char* const copied = next;
     next = std::ranges::copy(value, next).out;
-    if (may_have_controls(value)) {
+    if (has_controls(value)) {
       std::replace_if(copied, next, [](char c) { return !is_one_of(kValueChars, c); }, ' ');
     }
     *next++ = '\r';

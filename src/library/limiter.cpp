@@ -11,6 +11,7 @@
 #include "library/refunded_takes.hpp"
 #include "library/settings.hpp"
 #include "library/waiting_take.hpp"
+#include "store/memory/fingerprint.hpp"
 
 namespace throttle {
 namespace {
@@ -21,15 +22,16 @@ using Hold = library::LimiterRule::Hold;
 
 /// Null once this thread's objects have been destroyed: a static object's destructor may still call a limiter.
 Ticket* ticket_of_this_thread() {
+  // In a shared library each look at a thread's variable is a call, so the usual way has only one.
+  thread_local Ticket* ticket = nullptr;
+  if (ticket != nullptr) return ticket;
   struct Kept {
-    bool& ended;
-    Ticket ticket;
-    ~Kept() { ended = true; }
+    Kept() { ticket = &own; }
+    ~Kept() { ticket = nullptr; }
+    Ticket own;
   };
-  thread_local bool ended = false;
-  if (ended) return nullptr;
-  thread_local Kept kept{ended};
-  return &kept.ticket;
+  thread_local Kept kept;
+  return ticket;
 }
 
 /// A limiter is a policy of one rule, and passes the same checks.
@@ -191,7 +193,7 @@ class Limiter::State : public std::enable_shared_from_this<State> {
   }
 
   // This catches a caller's slip, so the hash need not be keyed.
-  std::size_t payer(std::string_view key) const { return std::hash<std::string_view>{}(key) ^ id_; }
+  std::size_t payer(std::string_view key) const { return store::rule_hash(key) ^ id_; }
 
   const std::uint64_t id_ = library::RefundedTakes::new_serial();
   const Clock clock_;

@@ -79,7 +79,7 @@ TEST(MemoryUse, GrowsWithTheKeysAndReturnsWhenTheyExpire) {
   rig.flood(kKeys);
   EXPECT_EQ(store.usage().keys, kKeys);
   EXPECT_EQ(store.usage().evictions, 0);
-  EXPECT_LE(store.usage().bytes, 34 * kKeys);
+  EXPECT_LE(store.usage().bytes, 28 * kKeys);
   for (int i = 0; i < kKeys; ++i) ASSERT_EQ(rig.take("one-off:" + std::to_string(i)).remaining, 1);
 
   for (int second = 0; second < 8; ++second) store.sweep(base::Instant::at(kStart + base::kMinute));
@@ -101,8 +101,11 @@ TEST(MemoryUse, SlidingWindowsPastTheirBudgetTurnStricterNotLarger) {
   Logs logs{budget};
   Slot slot{};
   const limit::Limit limit = limit::parse_limit("3/1m sliding");
-  for (const base::Millis at : {0, 10, 20}) spend_on_slot(limit, slot, logs, base::Instant::at(kStart + at), {1});
-  EXPECT_EQ(check_slot(limit, slot, logs, base::Instant::at(kStart + 20), {1}).wait, base::kMinute);
+  limit::Quota quota;
+  for (const base::Millis at : {0, 10, 20})
+    spend_on_slot(limit, slot, logs, base::Instant::at(kStart + at), {1}, quota);
+  check_slot(limit, slot, logs, base::Instant::at(kStart + 20), {1}, quota);
+  EXPECT_EQ(quota.wait, base::kMinute);
   EXPECT_EQ(budget.log_bytes, 0);
 }
 

@@ -61,13 +61,14 @@ base::Millis spend_on_window(const Limit& limit, Slot& slot, Logs& logs, base::I
 
 }  // namespace
 
-limit::Quota check_slot(const Limit& limit, const Slot& slot, const Logs& logs, base::Instant now,
-                        const limit::Demand& demand) {
-  if (limit.algorithm == limit::Algorithm::bucket) {
-    return limit::check(limit, read_bucket(limit, slot, now.steady_ms), demand);
-  }
+void check_slot(const Limit& limit, const Slot& slot, const Logs& logs, base::Instant now, const limit::Demand& demand,
+                limit::Quota& quota) {
   Entry only;
-  return limit::check(limit, read_entries(slot, logs, now.steady_ms, only), now, demand);
+  if (limit.algorithm == limit::Algorithm::bucket) {
+    quota = limit::check(limit, read_bucket(limit, slot, now.steady_ms), demand);
+  } else {
+    quota = limit::check(limit, read_entries(slot, logs, now.steady_ms, only), now, demand);
+  }
 }
 
 std::int64_t used_in_slot(const Limit& limit, const Slot& slot, const Logs& logs, base::Millis now) {
@@ -88,15 +89,15 @@ void write_to_slot(const Limit& limit, Slot& slot, Logs& logs, const CounterStat
   }
 }
 
-limit::Quota spend_on_slot(const Limit& limit, Slot& slot, Logs& logs, base::Instant now, const limit::Demand& demand) {
+void spend_on_slot(const Limit& limit, Slot& slot, Logs& logs, base::Instant now, const limit::Demand& demand,
+                   limit::Quota& quota) {
   const base::Millis receipt =
       limit.algorithm == limit::Algorithm::bucket
           ? write_bucket(limit, slot, limit::spent(read_bucket(limit, slot, now.steady_ms), demand.cost))
           : spend_on_window(limit, slot, logs, now, demand.cost);
-  limit::Quota quota = check_slot(limit, slot, logs, now, {.overdraft = demand.overdraft});
+  check_slot(limit, slot, logs, now, {.overdraft = demand.overdraft}, quota);
   quota.receipt = receipt;
   slot.rank = quota.remaining < demand.cost ? Rank::exhausted : Rank::ordinary;
-  return quota;
 }
 
 bool refund_to_slot(const Limit& limit, Slot& slot, Logs& logs, base::Millis now, const limit::Demand& demand,

@@ -73,7 +73,7 @@ void Transaction::check(Charge& charge) {
   for (std::size_t i = 0; i < charge.limits.size(); ++i) {
     const limit::Limit& limit = charge.limits[i];
     const Slot* const slot = table.find(counter_fingerprint(charge, limit));
-    charge.quotas[i] = check_slot(limit, slot != nullptr ? *slot : kBlankSlot, table.logs(), now_, charge.demand());
+    check_slot(limit, slot != nullptr ? *slot : kBlankSlot, table.logs(), now_, charge.demand(), charge.quotas[i]);
     if (!charge.quotas[i].allowed) charge.cause = Cause::limit;
   }
   const Slot* const ban = charge.ban > 0 ? table.find(ban_fingerprint(charge)) : nullptr;
@@ -92,7 +92,7 @@ void Transaction::spend(Charge& charge) {
     const limit::Demand demand = charge.demand();
     if (demand.cost == 0 || limit.capacity() == 0) continue;
     Slot& slot = find_or_insert(table, counter_fingerprint(charge, limit));
-    charge.quotas[i] = spend_on_slot(limit, slot, table.logs(), now_, demand);
+    spend_on_slot(limit, slot, table.logs(), now_, demand, charge.quotas[i]);
   }
 }
 
