@@ -14,10 +14,12 @@ import { library } from './parts/library.js';
 import { logins } from './parts/logins.js';
 import { memory } from './parts/memory.js';
 import { plans } from './parts/plans.js';
+import { realistic } from './parts/realistic.js';
 import { redis } from './parts/redis.js';
 import { replay } from './parts/replay.js';
 import { moving } from './parts/shortener-import.js';
 import { shortener } from './parts/shortener.js';
+import { tables } from './parts/tables.js';
 import { tokens } from './parts/tokens.js';
 import { keepOffServerCore } from './support/machine.js';
 import { printSummary } from './support/report.js';
@@ -34,6 +36,7 @@ const PARTS = new Map(
     logins,
     tokens,
     jwt,
+    realistic,
     memory,
     redis,
     plans,
@@ -41,6 +44,7 @@ const PARTS = new Map(
     rules,
     admin,
     growth,
+    tables,
     laravel,
     library,
     java,

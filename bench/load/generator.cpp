@@ -45,11 +45,19 @@ std::optional<GrpcCalls> take_grpc_method(std::string& request) {
   return calls;
 }
 
+std::size_t make_room_for_line(Workload& workload) {
+  constexpr std::string_view kPlaceholder = "{line}";
+  const std::size_t at = workload.request.find(kPlaceholder);
+  if (at != std::string::npos) workload.request.replace(at, kPlaceholder.size(), workload.lines.at(0));
+  return at;
+}
+
 }  // namespace
 
 Generator::Generator(Workload workload)
     : workload_(std::move(workload)),
       grpc_(take_grpc_method(workload_.request)),
+      line_at_(make_room_for_line(workload_)),
       address_at_(workload_.request.find("{clientAddress}")),
       number_at_(workload_.request.find("{number}")),
       turn_(workload_.first_turn) {
@@ -89,6 +97,8 @@ void Generator::open_connection() {
 
 void Generator::send_request(Clock::time_point due) {
   const std::int64_t client = turn_++ * kScatteringPrime % workload_.clients;
+  if (line_at_ != std::string::npos)
+    workload_.request.replace(line_at_, workload_.lines[0].size(), workload_.lines.at(client));
   if (address_at_ != std::string::npos) write_address(&workload_.request[address_at_], client);
   if (number_at_ != std::string::npos) write_digits(&workload_.request[number_at_], 8, client);
   const int socket = idle_.front();

@@ -21,6 +21,8 @@ struct Workload {
   /// In it, each request has its client's address for "{clientAddress}" and its number for "{number}".
   /// A gRPC call is written "gRPC METHOD MESSAGE".
   std::string request;
+  /// One for each client, all of one length, for "{line}" in the request. Empty if it has none.
+  std::vector<std::string> lines;
   std::int64_t connections;
   /// Any run of this many requests comes from each client once, in a scattered order.
   std::int64_t clients;
@@ -61,6 +63,7 @@ class Generator {
 
   Workload workload_;
   std::optional<GrpcCalls> grpc_;
+  std::size_t line_at_;
   std::size_t address_at_;
   std::size_t number_at_;
   std::int64_t turn_;

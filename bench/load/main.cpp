@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <fstream>
 #include <iostream>
 #include <stdexcept>
 #include <thread>
@@ -22,6 +23,13 @@ std::string argument(std::span<char*> arguments, const std::string& name) {
     if (text.starts_with(name + '=')) return std::string(text.substr(name.size() + 1));
   }
   throw std::invalid_argument(name + "=... is missing");
+}
+
+std::vector<std::string> lines_of(const std::string& path) {
+  std::vector<std::string> lines;
+  std::ifstream file{path};
+  for (std::string line; std::getline(file, line);) lines.push_back(line);
+  return lines;
 }
 
 /// Over all of the process's threads, in the kernel and outside it.
@@ -46,6 +54,7 @@ void measure(std::span<char*> arguments) {
   const auto pid = static_cast<pid_t>(number("pid"));
   Generator generator({.port = static_cast<std::uint16_t>(number("port")),
                        .request = argument(arguments, "request"),
+                       .lines = lines_of(argument(arguments, "lines")),
                        .connections = number("connections"),
                        .clients = number("clients"),
                        .first_turn = number("firstTurn"),

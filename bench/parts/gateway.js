@@ -45,11 +45,11 @@ async function compareLatencies(scope, name, job) {
 }
 
 /** @param {Scope} scope */
-export const refuse = (scope) => compareRates(scope, 'refusing', {}, 1.35);
+export const refuse = (scope) => compareRates(scope, 'refusing', {}, 1.55);
 
 /** @param {Scope} scope */
 export const proxy = async (scope) =>
-  compareRates(scope, 'proxying', { upstream: await startLeanUpstream(scope) }, 1.4);
+  compareRates(scope, 'proxying', { upstream: await startLeanUpstream(scope) }, 1.6);
 
 /** @param {Scope} scope */
 export async function latency(scope) {

@@ -44,7 +44,7 @@ async function takes() {
       );
       const name = `take, ${keys.replace('_', ' ')}, ${threads === 1 ? 'one thread' : 'two threads'}`;
       figure(name, ours / 1e6, 'million a second');
-      figure(`${name}, against a map under a mutex`, ours / theirs, 'x', keys === 'hot_key' ? {} : { atLeast: 2 });
+      figure(`${name}, against a map under a mutex`, ours / theirs, 'x', { atLeast: keys === 'hot_key' ? 0.5 : 2.2 });
     }
   }
 }

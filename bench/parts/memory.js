@@ -31,7 +31,7 @@ export async function memory() {
       // A key counts only if it is still held, which its client's refusal shows.
       const again = await load({ server, clients: MANY_CLIENTS, warmUp: 0, requests: MANY_CLIENTS / 100 });
       const held = (again.statuses[429] ?? 0) / again.answers;
-      const target = name === 'throttle' ? { atMost: 32 } : {};
+      const target = name === 'throttle' ? { atMost: 28 } : {};
       figure(
         `${name} at a million keys, ${(held * 100).toFixed(1)}% still held`,
         bytes / (MANY_CLIENTS * held),

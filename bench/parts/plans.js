@@ -1,9 +1,9 @@
 // What 100,000 plans that were set at run time cost a request on Redis.
-import http from 'node:http';
-import { defer, request, startRedis } from '../../tests/e2e/support/index.js';
+import { startRedis } from '../../tests/e2e/support/index.js';
 import { GENEROUS, oneRule, startThrottle } from '../support/contestants.js';
 import { CLIENTS, load, meetClients, race } from '../support/load.js';
 import { pin } from '../support/machine.js';
+import { putOnPro } from '../support/policies.js';
 import { figure } from '../support/report.js';
 import { ratio, scaled } from '../support/rounds.js';
 
@@ -11,34 +11,6 @@ import { ratio, scaled } from '../support/rounds.js';
 /** @typedef {Awaited<ReturnType<typeof startRedis>>} Redis */
 
 const LONE_REQUESTS = scaled(20_000);
-const WRITERS = 64;
-
-/**
- * As bench/load/generator.cpp has it.
- * @param {number} client
- */
-function addressOfClient(client) {
-  const parts = [10_000, 100, 1].map((unit) => 100 + (Math.floor(client / unit) % 100));
-  return [110 + Math.floor(client / 1_000_000), ...parts].join('.');
-}
-
-/**
- * @param {Scope} scope
- * @param {string} adminUrl
- */
-async function putEveryClientOnPro(scope, adminUrl) {
-  const agent = new http.Agent({ keepAlive: true });
-  defer(scope, () => agent.destroy());
-  let next = 0;
-  const keepWriting = async () => {
-    while (next < CLIENTS) {
-      const url = `${adminUrl}/api/plans/${addressOfClient(next++)}`;
-      const { status, body } = await request(url, { method: 'PUT', json: { plan: 'pro' }, agent });
-      if (status !== 204) throw new Error(`a plan was not set: ${body}`);
-    }
-  };
-  await Promise.all(Array.from({ length: WRITERS }, keepWriting));
-}
 
 /**
  * @param {Scope} scope
@@ -66,7 +38,7 @@ async function commandsForARequest({ server, redis }) {
 export async function plans(scope) {
   const [empty, full] = [await pin(await startRedis(scope)), await pin(await startRedis(scope))];
   const writer = await startOn(scope, full, GENEROUS);
-  await putEveryClientOnPro(scope, writer.adminUrl);
+  await putOnPro(writer, CLIENTS);
   await writer.stop();
 
   // Only a plan lets a client of the second in, so each 200 shows that it has read them all from Redis.

@@ -9,6 +9,7 @@ import { rounds, scaled } from './rounds.js';
  * @property {{pid: number, port: number}} server
  * @property {number} [status] what every answer must be
  * @property {string} [request] with the placeholders of bench/load/generator.hpp
+ * @property {string} [lines] a file with one for each client
  * @property {number} [connections]
  * @property {number} [clients]
  * @property {number} [rate] requests a second; by default as many as the server takes
@@ -33,6 +34,15 @@ export function requestText(line, body = '', type = 'application/json') {
 export const PLAIN_GET = requestText('GET /api/items/42');
 
 /**
+ * As bench/load/generator.cpp has it.
+ * @param {number} client
+ */
+export function addressOfClient(client) {
+  const parts = [10_000, 100, 1].map((unit) => 100 + (Math.floor(client / unit) % 100));
+  return [110 + Math.floor(client / 1_000_000), ...parts].join('.');
+}
+
+/**
  * Runs the load generator once.
  * @param {Load} options
  */
@@ -40,6 +50,7 @@ export async function load({ server: { pid, port }, status, ...options }) {
   const { connections = 64, clients = CLIENTS } = options;
   const defaults = {
     request: PLAIN_GET,
+    lines: '/dev/null',
     rate: 0,
     warmUp: 4 * connections,
     requests: 1e12,
@@ -59,11 +70,11 @@ export async function load({ server: { pid, port }, status, ...options }) {
 }
 
 /**
- * One request from each client, which must be allowed.
+ * One request from each client, which must be allowed, or get the status that is given.
  * @param {Load} options
  */
 export const meetClients = (options) =>
-  load({ ...options, status: 200, warmUp: 0, requests: options.clients ?? CLIENTS });
+  load({ status: 200, ...options, warmUp: 0, requests: options.clients ?? CLIENTS });
 
 export const RATE_HEADINGS = { perCpuSecond: 'a CPU second', perSecond: 'a second', p50: 'p50 µs', p99: 'p99 µs' };
 
