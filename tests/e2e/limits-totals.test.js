@@ -1,7 +1,7 @@
 // More of each thing than docs/limits.md lets a process hold, in a server under a cap on memory and time.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { connect, request, startGateway, startRedis, startUpstream } from './support/index.js';
+import { connect, request, startGateway, startRedis, startUpstream, waitUntil } from './support/index.js';
 import { CAPPED_ONLY, head, MIB, openStreams, rule, text, times } from './support/limits.js';
 import { operatorOf } from './support/operator.js';
 
@@ -171,4 +171,17 @@ test('no ban by hand and no plan is set past their number, until one is undone',
       assert.equal((await api(...set('user:more'))).status, 204);
     });
   }
+});
+
+test('a ban is answered even when memory runs out', CAPPED_ONLY, async (t) => {
+  const redis = await startRedis(t);
+  assert.equal(await redis.cli('EVAL', BANS, '0'), '');
+  const policy = `server = { threads = 1, admin = "127.0.0.1:0" }
+    store = { url = "${redis.url}", timeout = "20s" }
+    ${rule()}`;
+  const { api } = operatorOf(await startGateway(t, { cap: capOf(96), policy }));
+  const ban = async () => (await api('bans', { json: { key: '203.0.113.7' } })).status;
+  assert.ok([204, 503].includes(await ban()));
+  await redis.cli('FLUSHALL');
+  await waitUntil(async () => (await ban()) === 204);
 });

@@ -115,7 +115,8 @@ void AssignmentMirror::adopt_bucket(const Stale& bucket, std::string_view stored
 
 // One bad bucket does not keep the others from being used.
 void AssignmentMirror::finish_reading(const std::string& failure) {
-  if (std::exchange(has_news_, false)) publish();
+  if (has_news_) publish();
+  has_news_ = false;
   warn_of_lost_keys();
   if (!failure.empty()) return end_round(failure);
   if (missing_.empty()) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <memory>
+#include <new>
 
 #include "base/log.hpp"
 #include "base/text.hpp"
@@ -18,7 +19,7 @@ MirrorRounds::MirrorRounds(net::EventLoop& loop, const Shared& shared, Commands&
       next_round_{loop, [this] {
                     in_progress_ = true;
                     hurried_ = false;
-                    begin_round();
+                    go_on_with(round_, [this] { begin_round(); });
                   }} {
   next_round_.start(0);
 }
@@ -30,10 +31,10 @@ void MirrorRounds::hurry() {
 
 void MirrorRounds::send(std::string command, std::function<void(Reply)> on_success) {
   commands_.send_for(key_prefix_, std::move(command),
-                     [this, on_success = std::move(on_success)](Reply reply, const std::string& failure) {
+                     in_this_round([this, on_success = std::move(on_success)](Reply reply, const std::string& failure) {
                        const std::string cause = failure_of(reply, failure);
                        cause.empty() ? on_success(reply) : end_round(cause);
-                     });
+                     }));
 }
 
 void MirrorRounds::send_all(std::vector<std::string> commands, std::function<void(std::size_t, Reply)> on_success,
@@ -49,12 +50,29 @@ void MirrorRounds::send_all(std::vector<std::string> commands, std::function<voi
       std::make_shared<Pipeline>(Pipeline{commands.size(), std::move(on_success), std::move(then), {}});
   for (std::size_t i = 0; i < commands.size(); ++i) {
     commands_.send_for(key_prefix_, std::move(commands[i]),
-                       [this, pipeline, i](Reply reply, const std::string& failure) {
+                       in_this_round([this, pipeline, i](Reply reply, const std::string& failure) {
                          const std::string cause = failure_of(reply, failure);
                          if (cause.empty()) pipeline->on_success(i, reply);
                          if (pipeline->failure.empty()) pipeline->failure = cause;
                          if (--pipeline->unanswered == 0) pipeline->then(pipeline->failure);
-                       });
+                       }));
+  }
+}
+
+Commands::Done MirrorRounds::in_this_round(Commands::Done done) {
+  return [this, round = round_, done = std::move(done)](Reply reply, const std::string& failure) {
+    go_on_with(round, [&] { done(reply, failure); });
+  };
+}
+
+// A round that never ended would leave its callers unanswered, and the copy stale for good.
+void MirrorRounds::go_on_with(std::uint64_t round, const std::function<void()>& step) {
+  if (round != round_) return;
+  try {
+    step();
+  } catch (const std::bad_alloc&) {
+    if (round == round_) end_round("this process has too little memory for its " + subject_);
+    throw;  // A command may be half sent, so the connection must fail too.
   }
 }
 
@@ -72,6 +90,7 @@ std::string MirrorRounds::note_damage(std::string_view key, std::string_view dam
 }
 
 void MirrorRounds::end_round(const std::string& failure) {
+  ++round_;
   in_progress_ = false;
   next_round_.start(hurried_ ? 0 : kPollInterval);
   answer_round(failure);

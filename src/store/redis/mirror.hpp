@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -48,6 +49,9 @@ class MirrorRounds {
   virtual void begin_round() = 0;
   virtual void answer_round(const std::string& failure) = 0;
 
+  /// The result does nothing once the round has ended.
+  Commands::Done in_this_round(Commands::Done done);
+  void go_on_with(std::uint64_t round, const std::function<void()>& step);
   std::string failure_of(Reply reply, const std::string& failure);
   void warn_once(const std::string& cause);
 
@@ -55,6 +59,7 @@ class MirrorRounds {
   Commands& commands_;
   const std::string subject_;
   const std::string key_prefix_;
+  std::uint64_t round_ = 0;  ///< How many have ended.
   bool warned_ = false;
   bool in_progress_ = false;
   bool hurried_ = false;
