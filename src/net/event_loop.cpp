@@ -57,12 +57,13 @@ struct EventLoop::State {
   }
 
   void begin_next_iteration() {
-    transfers->receive_all();
     ev_idle_stop(loop.get(), &no_waiting);
     while (Deferred* const due = postponed.next->owner) {
       due->cancel();
       due->schedule();
     }
+    // Last, since what its handlers postpone is for the iteration after this one.
+    transfers->receive_all();
   }
 
   std::unique_ptr<struct ev_loop, void (*)(struct ev_loop*)> loop{

@@ -243,7 +243,8 @@ std::span<char> Stream::due() { return std::span{wire()}.subspan(sent_); }
 
 void Stream::send() {
   if (tls_ && !tls_->unread.empty()) return receive_encrypted(std::exchange(tls_->unread, {}));
-  if (!socket_ || !writing_) return;
+  // A send that was made before writing was turned off may have started the watcher since.
+  if (!socket_ || !writing_) return writer_.stop();
   if (send_error_ != 0) return report_send_error();
   if (tls_ && !encrypt_output()) return fail(tls_->error());
   due().empty() ? finish_sending(0) : loop_.transfers().add(SocketCall::Kind::send, *this);

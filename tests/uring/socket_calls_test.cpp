@@ -149,6 +149,50 @@ TEST_P(BothWays, AStreamThatIsDestroyedAfterItsReadWasMadeHearsNothing) {
   EXPECT_EQ(ends, 1);
 }
 
+TEST_P(BothWays, WhatAHandlerPostponesWaitsForTheSocketsToBeReadAgain) {
+  net::EventLoop loop{{}, std::move(calls)};
+  Pair first;
+  Pair second;
+  Caller other{loop, std::move(second.near), {}};
+  std::string heard_before;
+  net::Deferred postponed{loop, [&] {
+                            heard_before = other.heard;
+                            loop.stop();
+                          }};
+  const Caller caller{loop, std::move(first.near), [&] {
+                        send(second.far.descriptor(), "hello", 5, 0);
+                        postponed.schedule_next_iteration();
+                      }};
+  first.far = {};
+  loop.run();
+  EXPECT_EQ(heard_before, "hello");
+}
+
+TEST_P(BothWays, AStreamThatIsHeldAfterItsSendWasMadeDoesNotWaitForRoom) {
+  struct Sender : Echo {
+    using Echo::Echo;
+    void on_sent() override { after_send(); }
+    net::Task after_send;
+  };
+  net::EventLoop loop{{}, std::move(calls)};
+  Pair first;
+  Pair second;
+  Sender holder{loop, std::move(first.near)};
+  Sender held{loop, std::move(second.near)};
+  std::string large(10'000'000, 'x');
+  holder.after_send = [&] { held.stream.set_writing(false); };
+  held.after_send = [&] {
+    while (recv(second.far.descriptor(), large.data(), large.size(), 0) > 0) {
+    }
+    loop.stop();
+  };
+  holder.stream.write("hello");
+  held.stream.write(large);
+  loop.run();
+  EXPECT_GT(held.stream.unsent(), 0U);
+  EXPECT_FALSE(held.stream.blocked());
+}
+
 TEST(Ring, IsNotOpenedWhereItIsForbidden) {
   const std::jthread confined{[] {
     forbid(SYS_io_uring_setup);
