@@ -130,7 +130,8 @@ test('format = "problem" covers every error that the gateway makes itself', asyn
     const { status, headers, json } = await request(gateway.url + path, options);
     const { detail, ...problem } = json();
     assert.deepEqual([status, headers['content-type']], [expected, 'application/problem+json']);
-    assert.deepEqual(problem, { type: 'about:blank', title, status });
+    const released = path === '/usage' ? {} : { message: detail, errors: [] };
+    assert.deepEqual(problem, { type: 'about:blank', title, status, ...released });
     assert.match(detail, /^The /);
   }
 });

@@ -165,7 +165,7 @@ void Gateway::on_finish(int status) {
 http::FaultReply Gateway::reply_to(http::Fault fault) const {
   const policy::BodyFormat format = worker_.engine().policy->response.format;
   return {fault.status, http::uncached_headers(engine::error_content_type(format)),
-          engine::formatted_error(format, fault.status, fault.message)};
+          engine::formatted_fault(format, fault.status, fault.message)};
 }
 
 }  // namespace throttle::app
