@@ -36,7 +36,7 @@ const TABLES = {
       await administerClients(server, {
         line: 'POST /api/bans',
         json: { key: '{clientAddress}' },
-        status: 201,
+        status: 204,
         clients,
       });
       return { server, clients, status: 403 };
