@@ -99,7 +99,7 @@ EventLoop::EventLoop(Clock clock, std::unique_ptr<SocketCalls> calls)
   ev_idle_init(&state_->no_waiting, [](struct ev_loop*, ev_idle*, int) {});
   ev_check_init(&state_->after_wait,
                 [](struct ev_loop* loop, ev_check*, int) { State::of(loop).begin_next_iteration(); });
-  // After the sockets' callbacks, so that newcomers go first.
+  // After the sockets' callbacks, which say whose reads are to be made.
   ev_set_priority(&state_->after_wait, EV_MINPRI);
   ev_check_start(native(), &state_->after_wait);
 }

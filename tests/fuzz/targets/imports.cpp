@@ -17,11 +17,13 @@ bool is_one_plain_line(std::string_view text) {
 }
 
 /// An import loads what it has written, and blames any error of that on its size.
-bool is_fault_of_importer(std::string_view error) {
+bool is_fault_of_importer(std::string_view error, std::string_view input) {
+  constexpr std::string_view kBlame = "its limits are more than";
   const auto has = [&](std::string_view words) { return error.find(words) != std::string_view::npos; };
-  // At the start, since other errors quote the input, into which the fuzzer learns to put these words.
-  return error.starts_with("source: its limits are more than") && !has("too large") && !has("too long") &&
-         !has("too many");
+  // Other errors quote the input, into which the fuzzer learns to put these words.
+  const bool may_be_quoted = input.find(kBlame) != std::string_view::npos;
+  return error.starts_with("source: " + std::string{kBlame}) && !may_be_quoted && !has("too large") &&
+         !has("too long") && !has("too many");
 }
 
 void check_import(ImportOfText import_text, std::string_view input) {
@@ -29,7 +31,7 @@ void check_import(ImportOfText import_text, std::string_view input) {
   try {
     imported = import_text(input, "source");
   } catch (const base::UsageError& error) {
-    require(!is_fault_of_importer(error.what()), "what an import writes is a policy");
+    require(!is_fault_of_importer(error.what(), input), "what an import writes is a policy");
     return require(is_one_plain_line(error.what()), "an error is one line, with no control character");
   }
   require(std::ranges::all_of(imported.notes, is_one_plain_line), "a note is one line, with no control character");
